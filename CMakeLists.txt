@@ -24,3 +24,6 @@ include(tools/cmake/target_defaults.cmake)
 
 add_subdirectory(schema)
 add_subdirectory(source)
+if(WINNOW_BUILD_TOOLS)
+  add_subdirectory(tools/cli)
+endif()

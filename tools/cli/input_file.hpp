@@ -1,0 +1,27 @@
+// Reading a user's file, and telling them what it is when it is not what was wanted.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace winnow::cli {
+
+// All of a file or a pipe. Throws std::runtime_error, with the path in its message.
+std::vector<std::byte> read_file(const std::string& path,
+                                 std::size_t size_limit = std::numeric_limits<std::size_t>::max());
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Whether `path` ends with the lower-case `extension`, in either case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+// For a kind of file that people pass by mistake, what it is and what to do; otherwise "".
+std::string_view recognize_file(std::span<const std::byte> bytes);
+
+}  // namespace winnow::cli
