@@ -2,3 +2,39 @@
 add_library(winnow_npy STATIC input_file.cpp npy.cpp)
 target_include_directories(winnow_npy PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 winnow_target_defaults(winnow_npy)
+
+find_package(CLI11 CONFIG REQUIRED)
+
+set(schema ${PROJECT_SOURCE_DIR}/schema/winnow.fbs)
+set(schema_text ${CMAKE_CURRENT_BINARY_DIR}/winnow_schema_text.inc)
+set(embed_bytes ${PROJECT_SOURCE_DIR}/tools/cmake/embed_bytes.cmake)
+add_custom_command(
+  OUTPUT ${schema_text}
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${schema} -DOUTPUT=${schema_text} -P ${embed_bytes}
+  DEPENDS ${schema} ${embed_bytes}
+  VERBATIM)
+
+add_executable(winnow_cli
+  attribute_text.cpp
+  bench.cpp
+  graph_file.cpp
+  inspect.cpp
+  json_reader.cpp
+  json_writer.cpp
+  main.cpp
+  number_text.cpp
+  operands.cpp
+  ops.cpp
+  output_files.cpp
+  run.cpp
+  schema_field.cpp
+  tensor_text.cpp
+  text.cpp
+  ${schema_text})
+set_target_properties(winnow_cli PROPERTIES OUTPUT_NAME winnow)
+target_include_directories(winnow_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(winnow_cli PRIVATE
+  winnow::winnow winnow_npy winnow_schema flatbuffers::flatbuffers CLI11::CLI11)
+winnow_target_defaults(winnow_cli)
+# Optimising CLI11 takes most of this target's build time, and gains nothing.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

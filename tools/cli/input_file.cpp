@@ -71,7 +71,7 @@ std::string_view recognize_file(std::span<const std::byte> bytes) {
   };
   const std::string_view text = as_text(bytes);
   if (text.empty()) return "it is empty";
-  if (text.size() >= 8 && text.substr(4, 4) == "WNNW") return "it is a Winnow graph";
+  if (is_binary_graph(bytes)) return "it is a Winnow graph";
   for (const auto& [signature, description] : kSignatures) {
     if (text.starts_with(signature)) return description;
   }

@@ -21,6 +21,11 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 // Whether `path` ends with the lower-case `extension`, in either case.
 bool has_extension(std::string_view path, std::string_view extension);
 
+// Whether the bytes carry the identifier of a .wnn file.
+inline bool is_binary_graph(std::span<const std::byte> bytes) {
+  return bytes.size() >= 8 && as_text(bytes).substr(4, 4) == "WNNW";
+}
+
 // For a kind of file that people pass by mistake, what it is and what to do; otherwise "".
 std::string_view recognize_file(std::span<const std::byte> bytes);
 

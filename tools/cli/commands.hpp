@@ -1,0 +1,36 @@
+// The commands. Each returns the text to print, or throws a message that may still hold control
+// codes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "winnow/winnow.hpp"
+
+namespace winnow::cli {
+
+// A parsed command line.
+struct Request {
+  std::string subject;  // an operator's name or a graph's path
+  std::vector<std::string> operands;
+  std::string destination;  // a folder for results, or a path for a graph
+  std::vector<std::string> outputs;
+  std::vector<std::string> plugins;
+  std::int32_t threads = 0;
+  std::int32_t runs = 0;  // 0: about a second's worth
+};
+
+std::string op_command(const Context& context, const Request& request);
+std::string run_command(const Context& context, const Request& request);
+std::string bench_command(const Context& context, const Request& request);
+std::string convert_command(const Context& context, const Request& request);
+std::string inspect_command(const Context& context, const Request& request);
+std::string ops_command(const Context& context, const Request& request);
+
+// The names in --outputs. A comma separates them, except in the name of one of `declared`.
+std::vector<std::string> requested_outputs(const Request& request,
+                                           std::span<const winnow_tensor_info> declared = {});
+
+}  // namespace winnow::cli

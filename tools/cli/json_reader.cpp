@@ -1,0 +1,48 @@
+#include <flatbuffers/idl.h>
+
+#include <stdexcept>
+
+#include "graph_json.hpp"
+
+namespace winnow::cli {
+namespace {
+
+// The binary schema will not do here: it drops force_align.
+constexpr unsigned char kSchemaText[] = {
+#include "winnow_schema_text.inc"
+    0};
+
+// The parser writes "LINE: COLUMN: error: MESSAGE". Its columns are only approximate.
+std::string reword(std::string_view error) {
+  constexpr std::string_view kMarker = "error: ";
+  const std::size_t marker = error.find(kMarker);
+  const std::size_t line = error.find_first_of("0123456789");
+  if (marker == std::string_view::npos) return std::string(error);
+  const std::string message(error.substr(marker + kMarker.size()));
+  if (line > marker) return message;
+  const std::size_t line_end = error.find_first_not_of("0123456789", line);
+  return "line " + std::string(error.substr(line, line_end - line)) + ": " + message;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> parse_graph_json(std::string_view json) {
+  if (json.size() > kJsonSizeLimit) {
+    throw std::runtime_error("JSON graphs are limited to " + std::to_string(kJsonSizeLimit >> 20) +
+                             " MiB; use a .wnn file");
+  }
+  flatbuffers::IDLOptions options;
+  options.no_warnings = true;
+  flatbuffers::Parser parser(options);
+  if (!parser.Parse(reinterpret_cast<const char*>(kSchemaText))) {
+    throw std::logic_error("the built-in schema does not parse: " + parser.error_);
+  }
+  // Otherwise a value that compares equal to its default is dropped, as -0.0 does to 0.0.
+  parser.builder_.ForceDefaults(true);
+  // Unlike Parse, ParseJson takes no schema declarations, so a graph cannot include other files.
+  if (!parser.ParseJson(std::string(json).c_str())) throw std::runtime_error(reword(parser.error_));
+  const std::uint8_t* bytes = parser.builder_.GetBufferPointer();
+  return {bytes, bytes + parser.builder_.GetSize()};
+}
+
+}  // namespace winnow::cli

@@ -1,0 +1,151 @@
+// The command line and the exit codes. CLI11 is slow to compile, so only this file includes it.
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "commands.hpp"
+#include "text.hpp"
+
+namespace winnow::cli {
+namespace {
+
+constexpr int kBadInput = 1;
+constexpr int kBadCommandLine = 2;
+
+using Command = std::string (*)(const Context&, const Request&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", std::string("winnow ") + winnow_version());
+    app_.require_subcommand(0, 1);
+
+    CLI::App& op = add_command("op", "Run one operator on .npy files", op_command);
+    op.add_option("OPERATOR", request_.subject, "A name that 'winnow ops' lists")->required();
+    op.add_option("ARGUMENT", request_.operands, "FILE.npy, INPUT=FILE.npy or ATTRIBUTE=VALUE");
+    op.footer("Example: winnow op TopK logits.npy k=5 -o results");
+    add_session_options(op);
+    add_output_folder(op);
+
+    CLI::App& run = add_command("run", "Run a graph on .npy files", run_command);
+    add_graph_and_inputs(run);
+    add_output_folder(run);
+
+    CLI::App& bench = add_command("bench", "Time a graph, node by node", bench_command);
+    add_graph_and_inputs(bench);
+    bench.add_option("--runs", request_.runs, "How many runs to time (default: about a second's)")
+        ->check(CLI::Range(1, 10'000'000).description(""));
+
+    CLI::App& convert = add_command("convert", "Convert a graph file", convert_command);
+    add_graph(convert, "IN");
+    convert.add_option("OUT", request_.destination, "A name that ends in .wnn or .json")
+        ->required();
+
+    add_graph(add_command("inspect", "Show what a graph holds", inspect_command), "GRAPH");
+
+    add_command("ops", "List the operators, or describe one", ops_command)
+        .add_option("OPERATOR", request_.subject, "The one to describe");
+  }
+
+  // Returns the text to print. Throws CLI::ParseError for a command line that does not parse.
+  std::string execute(int argument_count, char** arguments) {
+    try {
+      app_.parse(argument_count, arguments);
+    } catch (const CLI::Success& help_or_version) {
+      std::ostringstream text;
+      app_.exit(help_or_version, text);
+      return text.str();
+    }
+    if (command_ == nullptr) throw CLI::RequiredError("A command");
+    Context context(request_.threads);
+    // A bare name would send dlopen to the system's folders instead of the current one.
+    for (const std::string& path : request_.plugins) {
+      context.load_plugin(std::filesystem::path(".") / path);
+    }
+    return command_(context, request_);
+  }
+
+  std::string help_command() const {
+    const auto chosen = app_.get_subcommands();
+    return chosen.empty() ? "winnow --help" : "winnow " + chosen[0]->get_name() + " --help";
+  }
+
+ private:
+  CLI::App& add_command(const char* name, const char* summary, Command command) {
+    CLI::App& added = *app_.add_subcommand(name, summary);
+    added.callback([this, command] { command_ = command; });
+    added.add_option("--plugin", request_.plugins, "Load operators from a library; repeatable")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    return added;
+  }
+
+  void add_graph(CLI::App& command, const char* name) {
+    command.add_option(name, request_.subject, "A .wnn or .json file")->required();
+  }
+
+  void add_graph_and_inputs(CLI::App& command) {
+    add_graph(command, "GRAPH");
+    command.add_option("INPUT", request_.operands, "FILE.npy or NAME=FILE.npy");
+    add_session_options(command);
+  }
+
+  void add_session_options(CLI::App& command) {
+    command.add_option("--outputs", request_.outputs, "Compute only these outputs, in this order")
+        ->type_name("NAME,NAME")
+        ->allow_extra_args(false);
+    command
+        .add_option("--threads", request_.threads, "The most threads to use (default: all cores)")
+        ->check(CLI::Range(0, std::numeric_limits<std::int32_t>::max()).description(""));
+  }
+
+  void add_output_folder(CLI::App& command) {
+    command
+        .add_option("-o,--output-dir", request_.destination, "Write DIR/NAME.npy for each output")
+        ->type_name("DIR")
+        ->check(
+            [](const std::string& folder) { return folder.empty() ? "the name is empty" : ""; });
+  }
+
+  CLI::App app_{"Winnow: fast, exact selection operators", "winnow"};
+  Request request_;
+  Command command_ = nullptr;
+};
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::runtime_error(std::string("cannot write to standard output: ") +
+                             std::strerror(errno));
+  }
+}
+
+int complain(int exit_code, const std::string& message) {
+  std::fprintf(stderr, "winnow: %s\n", printable(message).c_str());
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace winnow::cli
+
+int main(int argument_count, char** arguments) {
+  using namespace winnow::cli;
+  // A closed pipe or a limit on file size is then a failed write like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  CommandLine command_line;
+  try {
+    print(command_line.execute(argument_count, arguments));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return complain(kBadCommandLine,
+                    error.what() + ("; see '" + command_line.help_command() + "'"));
+  } catch (const std::bad_alloc&) {
+    return complain(kBadInput, "out of memory");
+  } catch (const std::exception& error) {
+    return complain(kBadInput, error.what());
+  }
+}

@@ -1,0 +1,128 @@
+#include "operands.hpp"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "attribute_text.hpp"
+#include "input_file.hpp"
+#include "text.hpp"
+
+namespace winnow::cli {
+namespace {
+
+bool path_exists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+// Names are matched whole, since both a name and a path may hold '='.
+std::optional<std::string> value_for(const std::string& name, const std::string& word) {
+  if (!word.starts_with(name + '=')) return std::nullopt;
+  return word.substr(name.size() + 1);
+}
+
+}  // namespace
+
+Operands::Operands(const winnow_op_info& op, std::span<const std::string> words)
+    : subject_(op.type), declared_attributes_(op.attributes, op.attribute_count) {
+  for (const winnow_port& port : std::span(op.inputs, op.input_count)) {
+    slots_.push_back({port.name, (port.flags & WINNOW_PORT_OPTIONAL) != 0});
+    variadic_ = (port.flags & WINNOW_PORT_VARIADIC) != 0;
+  }
+  bind(words);
+}
+
+Operands::Operands(const winnow_graph_info& graph, std::span<const std::string> words)
+    : subject_("the graph") {
+  for (const winnow_tensor_info& input : std::span(graph.inputs, graph.input_count)) {
+    slots_.push_back({input.name, input.optional != 0});
+  }
+  bind(words);
+}
+
+void Operands::bind(std::span<const std::string> words) {
+  std::vector<std::string> paths;
+  for (const std::string& word : words) {
+    if (bind_by_name(word)) continue;
+    const std::size_t mark = word.find_first_of("=/");
+    if (mark != std::string::npos && word[mark] == '=' && !path_exists(word)) refuse_name(word);
+    paths.push_back(word);
+  }
+  for (const std::string& path : paths) bind_by_position(path);
+  for (const Slot& slot : slots_) {
+    if (!slot.path && !slot.optional) {
+      throw std::runtime_error(subject_ + " needs a .npy file for its input '" + slot.name + "'");
+    }
+  }
+  for (const Slot& slot : slots_) inputs_.push_back(slot.path ? load(*slot.path) : Tensor());
+}
+
+bool Operands::bind_by_name(const std::string& word) {
+  Slot* input = nullptr;
+  for (Slot& slot : slots_) {
+    const bool is_longest = input == nullptr || slot.name.size() > input->name.size();
+    if (is_longest && value_for(slot.name, word)) input = &slot;
+  }
+  // A name such as k is both an attribute and an input; a .npy file means the input.
+  if (input == nullptr || !has_extension(word, ".npy")) {
+    for (const winnow_attribute_info& info : declared_attributes_) {
+      if (const auto value = value_for(info.name, word)) {
+        bind_attribute(info, *value);
+        return true;
+      }
+    }
+  }
+  if (input == nullptr) return false;
+  if (input->path) throw std::runtime_error("input '" + input->name + "' is given twice");
+  input->path = value_for(input->name, word);
+  if (!has_extension(word, ".npy") && !path_exists(*input->path)) {
+    throw std::runtime_error("input '" + input->name +
+                             "' takes a .npy file, and there is no file '" + *input->path + "'");
+  }
+  return true;
+}
+
+void Operands::bind_attribute(const winnow_attribute_info& info, const std::string& value) {
+  for (const Attribute& earlier : attributes_) {
+    if (std::string_view(earlier.get().name) == info.name) {
+      throw std::runtime_error(std::string("attribute ") + info.name + " is given twice");
+    }
+  }
+  attributes_.push_back(info.kind == WINNOW_ATTRIBUTE_TENSOR ? Attribute(info.name, load(value))
+                                                             : parse_attribute(info, value));
+}
+
+void Operands::bind_by_position(const std::string& path) {
+  for (Slot& slot : slots_) {
+    if (slot.path) continue;
+    slot.path = path;
+    return;
+  }
+  if (!variadic_) {
+    throw std::runtime_error(subject_ + " has no input left for '" + path + "'; " + list_inputs());
+  }
+  slots_.push_back({slots_.back().name, false, path});
+}
+
+void Operands::refuse_name(const std::string& word) const {
+  std::vector<std::string> names;
+  for (const winnow_attribute_info& info : declared_attributes_) names.emplace_back(info.name);
+  const std::string name = word.substr(0, word.find('='));
+  throw std::runtime_error(subject_ + " has no " + (names.empty() ? "" : "attribute or ") +
+                           "input '" + name + "', and there is no file '" + word + "'; " +
+                           (names.empty() ? "" : "attributes: " + join(names) + "; ") +
+                           list_inputs());
+}
+
+std::string Operands::list_inputs() const {
+  std::vector<std::string> names;
+  for (const Slot& slot : slots_) names.push_back(slot.name);
+  return "inputs: " + (names.empty() ? "none" : join(names));
+}
+
+// An array's elements stay where they are when `arrays_` grows.
+Tensor Operands::load(const std::string& path) {
+  return Tensor(arrays_.emplace_back(npy::read(path)).view());
+}
+
+}  // namespace winnow::cli

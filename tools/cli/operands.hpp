@@ -1,0 +1,50 @@
+// The words that follow an operator or a graph on the command line: FILE.npy, NAME=FILE.npy and
+// NAME=VALUE.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "npy.hpp"
+#include "winnow/winnow.hpp"
+
+namespace winnow::cli {
+
+// Owns the arrays that its inputs and attributes point into.
+class Operands {
+ public:
+  Operands(const winnow_op_info& op, std::span<const std::string> words);
+  Operands(const winnow_graph_info& graph, std::span<const std::string> words);
+  Operands(const Operands&) = delete;
+
+  const std::vector<Tensor>& inputs() const { return inputs_; }
+  const std::vector<Attribute>& attributes() const { return attributes_; }
+
+ private:
+  struct Slot {
+    std::string name;
+    bool optional = false;
+    std::optional<std::string> path;
+  };
+
+  void bind(std::span<const std::string> words);
+  bool bind_by_name(const std::string& word);
+  void bind_attribute(const winnow_attribute_info& info, const std::string& value);
+  void bind_by_position(const std::string& path);
+  [[noreturn]] void refuse_name(const std::string& word) const;
+  std::string list_inputs() const;
+  Tensor load(const std::string& path);
+
+  std::string subject_;  // for messages
+  std::vector<Slot> slots_;
+  bool variadic_ = false;
+  std::span<const winnow_attribute_info> declared_attributes_;
+
+  std::vector<npy::Array> arrays_;
+  std::vector<Tensor> inputs_;
+  std::vector<Attribute> attributes_;
+};
+
+}  // namespace winnow::cli

@@ -1,0 +1,81 @@
+// The commands that make files: op, run and convert.
+#include <algorithm>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "graph_file.hpp"
+#include "npy.hpp"
+#include "operands.hpp"
+#include "output_files.hpp"
+#include "tensor_text.hpp"
+#include "text.hpp"
+
+namespace winnow::cli {
+namespace {
+
+std::string print_results(const winnow_tensor_info* outputs, const std::vector<Tensor>& results) {
+  std::vector<std::string> blocks;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const winnow_tensor result = results[i].get();
+    blocks.push_back(printable(outputs[i].name) + ": " + format_type(result) + "\n" +
+                     format_elements(result) + "\n");
+  }
+  return join(blocks, "\n");
+}
+
+std::string save_results(const winnow_tensor_info* outputs, const std::vector<Tensor>& results,
+                         const std::filesystem::path& folder) {
+  std::vector<OutputFile> files;
+  std::string report;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const winnow_tensor result = results[i].get();
+    files.push_back({file_name_for(outputs[i].name, i), npy::header(result), npy::payload(result)});
+    report += printable(outputs[i].name) + ": " + format_type(result) + " -> " +
+              printable((folder / files.back().name).string()) + "\n";
+  }
+  write_files(folder, files);
+  return report;
+}
+
+std::string run_session(Session session, const Operands& operands, const Request& request) {
+  const std::vector<Tensor>& results = session.run(operands.inputs());
+  const winnow_tensor_info* outputs = session.info().outputs;
+  return request.destination.empty() ? print_results(outputs, results)
+                                     : save_results(outputs, results, request.destination);
+}
+
+}  // namespace
+
+std::vector<std::string> requested_outputs(const Request& request,
+                                           std::span<const winnow_tensor_info> declared) {
+  std::vector<std::string> names;
+  for (const std::string& list : request.outputs) {
+    const bool is_one_name = std::any_of(declared.begin(), declared.end(),
+                                         [&](const auto& output) { return list == output.name; });
+    for (const std::string& name : is_one_name ? std::vector{list} : split(list, ',')) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+std::string op_command(const Context& context, const Request& request) {
+  const Operands operands(context.op(request.subject), request.operands);
+  return run_session(
+      Session::for_op(context, request.subject, operands.attributes(), requested_outputs(request)),
+      operands, request);
+}
+
+std::string run_command(const Context& context, const Request& request) {
+  const Graph graph = load_graph(context, request.subject);
+  const winnow_graph_info& info = graph.info();
+  Session session(context, graph, requested_outputs(request, {info.outputs, info.output_count}));
+  return run_session(std::move(session), Operands(info, request.operands), request);
+}
+
+std::string convert_command(const Context& context, const Request& request) {
+  save_graph(load_graph(context, request.subject), request.destination);
+  return "";
+}
+
+}  // namespace winnow::cli
