@@ -75,6 +75,11 @@ std::string_view recognize_file(std::span<const std::byte> bytes) {
   for (const auto& [signature, description] : kSignatures) {
     if (text.starts_with(signature)) return description;
   }
+  const std::string_view start = text.substr(0, 4);
+  if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') >= 2 &&
+      (start.find('{') != std::string_view::npos || start.ends_with("\xfe\xff"))) {
+    return kUtf16;
+  }
   return {};
 }
 
