@@ -8,7 +8,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <ranges>
 #include <stdexcept>
 #include <system_error>
 
@@ -67,7 +66,7 @@ class Transaction {
     std::error_code ignored;
     const bool restored = restore();
     if (restored && !staging_.empty()) fs::remove_all(staging_, ignored);
-    for (const fs::path& folder : std::views::reverse(created_)) fs::remove(folder, ignored);
+    for (; !created_.empty(); created_.pop_back()) fs::remove(created_.back(), ignored);
   }
 
   void begin() {
