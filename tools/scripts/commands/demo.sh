@@ -1,0 +1,11 @@
+# Build Winnow and run it on a real model's output
+#
+# Builds the library, the command-line program and the demo into build/release. Needs no Python
+# and downloads no model.
+
+expect_no_arguments "$@"
+need_build_packages
+configure release
+build release tools/cli/all tools/demo/all
+echo
+build/release/bin/winnow-demo

@@ -1,0 +1,53 @@
+# Check formatting, lint, types and compiler warnings
+#
+# Runs clang-format, clang-tidy, ruff and shellcheck on all code, and mypy --strict on the Python
+# outside test/. Warnings become errors in build/release, and stay so: that costs one rebuild, where
+# a build of its own would cost one after every change.
+
+check_c_format() {
+  list_c_and_cpp_files | xargs -0 clang-format-14 --dry-run --Werror
+}
+
+check_shell() {
+  list_shell_files | xargs -0 shellcheck
+}
+
+check_python_types() {
+  local file sources=()
+  while IFS= read -r -d '' file; do
+    [[ $file == test/* ]] || sources+=("$file")
+  done < <(list_files '*.py' '*.pyi')
+  in_environment lint -m mypy --strict "${sources[@]}"
+}
+
+list_compiled_files() {
+  local file
+  while IFS= read -r -d '' file; do
+    if grep -qF "/$file\"" build/release/compile_commands.json; then
+      printf '%s\0' "$file"
+    else
+      say "clang-tidy skips $file, which is no part of build/release"
+    fi
+  done < <(list_files '*.c' '*.cpp')
+}
+
+# Highway would include each kernel once for every instruction set, and one of those is enough here.
+# Without carets, Clang doesn't print a count of the warnings that it hid in system headers.
+check_with_clang_tidy() {
+  list_compiled_files | xargs -0 -n 1 -P "$(core_count)" clang-tidy-14 --quiet -p build/release \
+    --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument
+}
+
+expect_no_arguments "$@"
+need_test_packages clang-format-14 clang-tidy-14 shellcheck
+need_environment lint
+configure_everything lint -DWINNOW_WARNINGS_AS_ERRORS=ON
+try_step "clang-format" check_c_format
+try_step "shellcheck" check_shell
+try_step "ruff format" in_environment lint -m ruff format --check .
+try_step "ruff check" in_environment lint -m ruff check .
+try_step "mypy" check_python_types
+try_step "Compiler warnings" cmake --build --preset release
+try_step "clang-tidy" check_with_clang_tidy
+stop_if_steps_failed

@@ -1,0 +1,34 @@
+# Python environments. They live outside the checkout, so that every clone shares them.
+
+cache_directory() {
+  printf '%s/winnow' "${XDG_CACHE_HOME:-$HOME/.cache}"
+}
+
+# in_environment NAME ARGUMENT...: runs that environment's Python.
+in_environment() {
+  local name=$1
+  shift
+  "$(cache_directory)/$name/bin/python" "$@"
+}
+
+# need_environment NAME [LIST]: makes the environment NAME hold requirements/LIST.txt, by default
+# the list of its own name. A copy of the list, made last, marks a finished installation.
+need_environment() {
+  local name=$1 list=${2:-$1} directory
+  local requirements=tools/scripts/requirements/$list.txt
+  directory=$(cache_directory)/$name
+  if ! in_environment "$name" -c 'import pip' 2>/dev/null; then
+    need_packages python3-venv
+    step "Create the Python environment $directory" python3 -m venv --clear "$directory"
+  fi
+  if ! cmp -s "$requirements" "$directory/installed-$list.txt"; then
+    step "Install what is missing of $requirements" in_environment "$name" -m pip install \
+      --quiet --no-compile --disable-pip-version-check --requirement "$requirements"
+    cp "$requirements" "$directory/installed-$list.txt"
+  fi
+}
+
+# The interpreter that an environment was made from. Builds use it, so they outlive the environment.
+base_interpreter() {
+  readlink -f "$(cache_directory)/$1/bin/python"
+}
