@@ -11,6 +11,17 @@ in_environment() {
   "$(cache_directory)/$name/bin/python" "$@"
 }
 
+# install_requirements NAME FILE. uv fetches and unpacks in parallel, which PyTorch's gigabytes need.
+# It doesn't read pip's settings, so pip takes over where only those lead to a package index.
+install_requirements() {
+  local pip=(in_environment "$1" -m pip install --quiet --no-compile --disable-pip-version-check)
+  "${pip[@]}" uv
+  in_environment "$1" -m uv pip install --quiet --requirement "$2" || {
+    say "uv failed; trying pip"
+    "${pip[@]}" --requirement "$2"
+  }
+}
+
 # need_environment NAME [LIST]: makes the environment NAME hold requirements/LIST.txt, by default
 # the list of its own name. A copy of the list, made last, marks a finished installation.
 need_environment() {
@@ -22,8 +33,7 @@ need_environment() {
     step "Create the Python environment $directory" python3 -m venv --clear "$directory"
   fi
   if ! cmp -s "$requirements" "$directory/installed-$list.txt"; then
-    step "Install what is missing of $requirements" in_environment "$name" -m pip install \
-      --quiet --no-compile --disable-pip-version-check --requirement "$requirements"
+    step "Install what is missing of $requirements" install_requirements "$name" "$requirements"
     cp "$requirements" "$directory/installed-$list.txt"
   fi
 }

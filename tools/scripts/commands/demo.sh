@@ -6,6 +6,6 @@
 expect_no_arguments "$@"
 need_build_packages
 configure release
-build release tools/cli/all tools/demo/all
+build release source/all tools/cli/all tools/demo/all
 echo
 build/release/bin/winnow-demo
