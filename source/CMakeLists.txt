@@ -1,0 +1,76 @@
+# One set of objects makes both libraries. Each layer adds its own files.
+add_library(winnow_objects OBJECT)
+winnow_target_defaults(winnow_objects)
+target_include_directories(winnow_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(winnow_objects PRIVATE winnow_schema)
+target_compile_definitions(winnow_objects PRIVATE
+  WINNOW_VERSION="${PROJECT_VERSION}"
+  WINNOW_WITH_DLOPEN=$<BOOL:${WINNOW_WITH_DLOPEN}>
+  $<$<BOOL:${WINNOW_BUILD_SHARED}>:WINNOW_BUILDING_SHARED_LIBRARY>)
+# A fused multiply-add would make results depend on the CPU. The kernels are vectorised by hand,
+# so -O3 would only make them larger.
+target_compile_options(winnow_objects PRIVATE
+  -ffp-contract=off -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+
+target_sources(winnow_objects PRIVATE
+  api/context.cpp
+  api/graph.cpp
+  api/library.cpp
+  api/plugin.cpp
+  api/session.cpp
+  base/dtype.cpp
+  base/error.cpp
+  base/memory.cpp
+  base/tensor.cpp
+  base/versioned_struct.cpp
+  core/attributes.cpp
+  core/creator.cpp
+  core/reflection.cpp
+  core/registry.cpp
+  core/stored_tensor.cpp
+  parallel/executor.cpp
+  parallel/thread_pool_$<IF:$<BOOL:${WINNOW_WITH_TBB}>,tbb,none>.cpp
+  runtime/builder.cpp
+  runtime/context.cpp
+  runtime/graph.cpp
+  runtime/graph_writer.cpp
+  runtime/node.cpp
+  runtime/plan.cpp
+  runtime/plugin.cpp
+  runtime/session.cpp
+  runtime/session_memory.cpp
+  runtime/session_setup.cpp
+  runtime/shared_library.cpp
+  runtime/single_op.cpp
+  runtime/verify.cpp)
+add_subdirectory(kernels)
+add_subdirectory(ops)
+
+set(dependencies hwy::hwy $<$<BOOL:${WINNOW_WITH_TBB}>:TBB::tbb>
+  $<$<BOOL:${WINNOW_WITH_DLOPEN}>:${CMAKE_DL_LIBS}>)
+target_link_libraries(winnow_objects PRIVATE ${dependencies})
+
+function(winnow_add_library target type)
+  add_library(${target} ${type} $<TARGET_OBJECTS:winnow_objects>)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME winnow LINKER_LANGUAGE CXX)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${dependencies})
+endfunction()
+
+winnow_add_library(winnow_static STATIC)
+add_library(winnow::static ALIAS winnow_static)
+
+if(WINNOW_BUILD_SHARED)
+  winnow_add_library(winnow_shared SHARED)
+  add_library(winnow::winnow ALIAS winnow_shared)
+  set_target_properties(winnow_shared PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SOVERSION 1)
+  if(NOT APPLE)
+    # oneTBB's workers outlive any context and run our code, so the library is never unloaded.
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+    set_target_properties(winnow_shared PROPERTIES LINK_DEPENDS ${exports})
+    target_link_options(winnow_shared PRIVATE
+      LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,nodelete)
+  endif()
+else()
+  add_library(winnow::winnow ALIAS winnow_static)
+endif()

@@ -1,0 +1,77 @@
+// Graphs and their builder.
+#include "api/boundary.hpp"
+
+using namespace winnow::internal;
+
+namespace {
+
+winnow_graph* new_handle(const Shared<Graph>& graph) {
+  return reinterpret_cast<winnow_graph*>(graph.new_reference());
+}
+
+Builder& required_builder(winnow_builder* handle) { return required(unwrap(handle), "builder"); }
+
+}  // namespace
+
+winnow_status winnow_graph_create(winnow_context* context, const void* bytes, size_t byte_count,
+                                  const winnow_graph_options* options, winnow_graph** graph,
+                                  winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_graph*& result = result_handle(graph, "graph");
+    const std::span file = required_list(static_cast<const uint8_t*>(bytes), byte_count, "bytes");
+    const bool borrow = read_versioned(options, "the graph options").borrow_bytes != 0;
+    const Shared<Context> owner = context_or_default(context);
+    result = new_handle(make_counted<Graph>(owner->allocator(), *owner, file, borrow));
+  });
+}
+
+const winnow_graph_info* winnow_graph_describe(const winnow_graph* graph) {
+  return graph != nullptr ? &unwrap(graph)->info() : nullptr;
+}
+
+void winnow_graph_destroy(winnow_graph* graph) {
+  if (graph != nullptr) unwrap(graph)->release();
+}
+
+winnow_status winnow_builder_create(winnow_context* context, winnow_builder** builder,
+                                    winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_builder*& result = result_handle(builder, "builder");
+    const Shared<Context> owner = context_or_default(context);
+    result = reinterpret_cast<winnow_builder*>(
+        make_owned<Builder>(owner->allocator(), *owner).release());
+  });
+}
+
+winnow_status winnow_builder_add_input(winnow_builder* builder, const winnow_tensor_info* input,
+                                       winnow_error* error) {
+  return guarded(error, [&] { required_builder(builder).add_input(required(input, "input")); });
+}
+
+winnow_status winnow_builder_add_constant(winnow_builder* builder, const char* name,
+                                          const winnow_tensor* value, winnow_error* error) {
+  return guarded(error,
+                 [&] { required_builder(builder).add_constant(name, required(value, "value")); });
+}
+
+winnow_status winnow_builder_add_node(winnow_builder* builder, const winnow_node* node,
+                                      winnow_error* error) {
+  return guarded(error, [&] {
+    required_builder(builder).add_node(read_versioned(&required(node, "node"), "the node"));
+  });
+}
+
+winnow_status winnow_builder_add_output(winnow_builder* builder, const winnow_tensor_info* output,
+                                        winnow_error* error) {
+  return guarded(error, [&] { required_builder(builder).add_output(required(output, "output")); });
+}
+
+winnow_status winnow_builder_build(winnow_builder* builder, winnow_graph** graph,
+                                   winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_graph*& result = result_handle(graph, "graph");
+    result = new_handle(required_builder(builder).build());
+  });
+}
+
+void winnow_builder_destroy(winnow_builder* builder) { destroy(unwrap(builder)); }

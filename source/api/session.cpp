@@ -1,0 +1,66 @@
+// Sessions.
+#include "api/boundary.hpp"
+
+using namespace winnow::internal;
+
+namespace {
+
+winnow_session* new_session(Context& context, const Graph& graph,
+                            const winnow_session_options* options) {
+  const winnow_session_options chosen = read_versioned(options, "the session options");
+  const std::span outputs = required_list(chosen.outputs, chosen.output_count, "outputs");
+  return reinterpret_cast<winnow_session*>(
+      make_owned<Session>(context.allocator(), context, graph, outputs).release());
+}
+
+}  // namespace
+
+winnow_status winnow_session_create(winnow_context* context, const winnow_graph* graph,
+                                    const winnow_session_options* options, winnow_session** session,
+                                    winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_session*& result = result_handle(session, "session");
+    result = new_session(*context_or_default(context), required(unwrap(graph), "graph"), options);
+  });
+}
+
+winnow_status winnow_session_create_for_op(winnow_context* context, const char* type,
+                                           const winnow_attribute* attributes,
+                                           size_t attribute_count,
+                                           const winnow_session_options* options,
+                                           winnow_session** session, winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_session*& result = result_handle(session, "session");
+    const Shared<Context> owner = context_or_default(context);
+    const Shared<Graph> graph = single_op_graph(
+        *owner, &required(type, "type"), required_list(attributes, attribute_count, "attributes"));
+    result = new_session(*owner, *graph, options);
+  });
+}
+
+winnow_status winnow_session_run(winnow_session* session, const winnow_tensor* inputs,
+                                 size_t input_count, winnow_output* outputs, size_t output_count,
+                                 const winnow_run_options* options, winnow_error* error) {
+  return guarded(error, [&] {
+    required(unwrap(session), "session")
+        .run(required_list(inputs, input_count, "inputs"),
+             required_list(outputs, output_count, "outputs"),
+             read_versioned(options, "the run options"));
+  });
+}
+
+winnow_status winnow_session_infer_shapes(winnow_session* session, const winnow_tensor* inputs,
+                                          size_t input_count, winnow_tensor* outputs,
+                                          size_t output_count, winnow_error* error) {
+  return guarded(error, [&] {
+    required(unwrap(session), "session")
+        .infer_shapes(required_list(inputs, input_count, "inputs"),
+                      required_list(outputs, output_count, "outputs"));
+  });
+}
+
+const winnow_session_info* winnow_session_describe(const winnow_session* session) {
+  return session != nullptr ? &unwrap(session)->info() : nullptr;
+}
+
+void winnow_session_destroy(winnow_session* session) { destroy(unwrap(session)); }

@@ -1,0 +1,32 @@
+// Arithmetic on sizes that come from outside.
+#pragma once
+
+#include <cstdint>
+
+#include "base/error.hpp"
+
+namespace winnow::internal {
+
+inline int64_t checked_add(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) {
+    fail(WINNOW_LIMIT_EXCEEDED, "a size overflows 64 bits: %" PRId64 " + %" PRId64, a, b);
+  }
+  return sum;
+}
+
+inline int64_t checked_multiply(int64_t a, int64_t b) {
+  int64_t product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) {
+    fail(WINNOW_LIMIT_EXCEEDED, "a size overflows 64 bits: %" PRId64 " x %" PRId64, a, b);
+  }
+  return product;
+}
+
+// For a >= 0 and b > 0.
+constexpr int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
+constexpr int64_t round_up(int64_t a, int64_t multiple) {
+  return divide_up(a, multiple) * multiple;
+}
+
+}  // namespace winnow::internal

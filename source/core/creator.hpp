@@ -1,0 +1,80 @@
+// Creators turn a flatbuffer Op into an Execution.
+#pragma once
+
+#include <span>
+
+#include "base/memory.hpp"
+#include "core/execution.hpp"
+#include "winnow_generated.h"
+
+namespace winnow::internal {
+
+struct OpTraits {
+  bool makes_views = false;    // outputs may be views of input 0
+  bool checks_values = false;  // `execute` may refuse an input even when the outputs are empty
+};
+
+class Creator {
+ public:
+  virtual ~Creator() = default;
+
+  // `op` and `allocator` outlive the result.
+  virtual Owned<Execution> create(const schema::Op& op, const Allocator& allocator) const = 0;
+
+  const winnow_op_info& info() const { return info_; }
+  const OpTraits& traits() const { return traits_; }
+  // The operator's member of the schema's union; Custom for a plugin's.
+  schema::Parameters tag() const { return tag_; }
+
+  // The port of input `index`; a variadic port stands for all inputs from its place on.
+  const winnow_port& input_port(size_t index) const {
+    return info_.inputs[std::min(index, info_.input_count - 1)];
+  }
+
+  bool is_optional(size_t index) const {
+    return index >= info_.input_count || (input_port(index).flags & WINNOW_PORT_OPTIONAL) != 0;
+  }
+
+  // Fails unless the operator takes this many inputs and outputs.
+  void check_counts(size_t input_count, size_t output_count) const;
+
+  // Fails if input `index` is required and not present.
+  void check_presence(size_t index, bool present) const;
+
+  // Fails unless the ports take these inputs, of which only the types are looked at.
+  void check_types(std::span<const Tensor* const> inputs) const;
+
+ protected:
+  Creator(const winnow_op_info& info, schema::Parameters tag, OpTraits traits)
+      : info_(info), tag_(tag), traits_(traits) {}
+
+ private:
+  winnow_op_info info_;
+  schema::Parameters tag_;
+  OpTraits traits_;
+};
+
+// What an operator's file says of it. The schema supplies the name and the attributes.
+struct BuiltIn {
+  schema::Parameters tag;
+  std::span<const winnow_port> inputs;
+  std::span<const winnow_port> outputs;
+  OpTraits traits;
+  Owned<Execution> (*create)(const schema::Op& op, const Allocator& allocator);
+};
+
+// Specialised by each operator's file, for its table in the schema.
+template <class Parameters>
+BuiltIn define();
+
+// For an Execution that is constructed from its table in the schema.
+template <class Parameters, class Implementation>
+BuiltIn built_in(std::span<const winnow_port> inputs, std::span<const winnow_port> outputs,
+                 OpTraits traits = {}) {
+  const auto create = [](const schema::Op& op, const Allocator& allocator) -> Owned<Execution> {
+    return make_owned<Implementation>(allocator, *static_cast<const Parameters*>(op.op()));
+  };
+  return {schema::ParametersTraits<Parameters>::enum_value, inputs, outputs, traits, create};
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,61 @@
+// What an operator implements, and what it may ask of the session that runs it.
+#pragma once
+
+#include <span>
+
+#include "base/tensor.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+// One node's view of its session. Inputs and outputs are numbered as the operator's ports.
+class Call {
+ public:
+  // At least the number of ports. Types have been checked against the ports.
+  size_t input_count() const { return inputs_.size(); }
+  const Tensor& input(size_t index) const { return *inputs_[index]; }
+  bool has_input(size_t index) const { return input(index).dtype != WINNOW_NONE; }
+  const Executor& executor() const { return *executor_; }
+
+  virtual size_t output_count() const = 0;
+  virtual bool wants(size_t output) const = 0;
+
+  // Declares a dense output; ignored if it is not wanted. Where the data decides a dimension,
+  // `resize` passes WINNOW_UNKNOWN and `execute` calls again with the real shape.
+  virtual void set_output(size_t output, DType dtype, const Shape& shape) = 0;
+
+  // Declares an output to be a view of input 0, `offset` elements in. It needs no `execute`. Only
+  // for operators with OpTraits::makes_views.
+  virtual void set_view(size_t output, const Shape& shape, const Shape& strides,
+                        int64_t offset) = 0;
+
+  // In `execute`: an output's memory, or null if it is not wanted.
+  virtual std::byte* output(size_t output) = 0;
+
+  // In `execute`: uninitialised memory aligned to a cache line. All nodes share it, and another
+  // request may move it.
+  virtual std::byte* scratch(int64_t size) = 0;
+
+ protected:
+  ~Call() = default;
+
+  std::span<const Tensor*> inputs_;
+  const Executor* executor_ = nullptr;
+};
+
+// One node of one session. Both steps report bad input with `reject` or `fail`; the session adds
+// the operator's name to the message.
+class Execution {
+ public:
+  virtual ~Execution() = default;
+
+  // Checks the inputs, declares the outputs and plans the work. It runs again only when an input's
+  // type, shape or strides, the value of a WINNOW_PORT_SETS_SHAPE input, or the thread count has
+  // changed. It may read no other input's data.
+  virtual void resize(Call& call) = 0;
+
+  // Skipped when every wanted output is empty or a view, unless OpTraits::checks_values.
+  virtual void execute(Call& call) = 0;
+};
+
+}  // namespace winnow::internal

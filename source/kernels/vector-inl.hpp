@@ -1,0 +1,95 @@
+// What every vector kernel shares. A kernel must work with any power of two of lanes, down to one,
+// and keep no vector in an array or a struct: SVE's have no size.
+#if defined(WINNOW_KERNELS_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef WINNOW_KERNELS_VECTOR_INL
+#undef WINNOW_KERNELS_VECTOR_INL
+#else
+#define WINNOW_KERNELS_VECTOR_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <limits>
+
+#include "base/dtype.hpp"
+#include "kernels/vector_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::CappedTag<T, kMaxVectorBytes / sizeof(T)>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+
+template <class T>
+HWY_INLINE int64_t lane_count() {
+  return static_cast<int64_t>(hn::Lanes(Tag<T>()));
+}
+
+template <class T>
+HWY_INLINE Vec<T> splat(T value) {
+  return hn::Set(Tag<T>(), value);
+}
+
+// `index` counts elements, and nothing need be aligned.
+template <class T>
+HWY_INLINE Vec<T> load_vector(const void* source, int64_t index = 0) {
+  return hn::LoadU(Tag<T>(), static_cast<const T*>(source) + index);
+}
+
+template <class T>
+HWY_INLINE void store_vector(Vec<T> vector, void* target, int64_t index = 0) {
+  hn::StoreU(vector, Tag<T>(), static_cast<T*>(target) + index);
+}
+
+// Highway 1.0 can't reduce 8-bit lanes, so they go as the two halves of 16-bit ones. T is signed.
+template <class T>
+HWY_INLINE T largest_lane(Vec<T> vector) {
+  if constexpr (HWY_TARGET == HWY_SCALAR) {
+    return hn::GetLane(vector);
+  } else if constexpr (sizeof(T) == 1) {
+    const hn::Repartition<int16_t, Tag<T>> wide;
+    const auto pairs = hn::BitCast(wide, vector);
+    const auto tops = hn::MaxOfLanes(wide, hn::Max(pairs, hn::ShiftLeft<8>(pairs)));
+    return static_cast<T>(hn::GetLane(tops) >> 8);
+  } else {
+    return hn::GetLane(hn::MaxOfLanes(Tag<T>(), vector));
+  }
+}
+
+template <class T>
+HWY_INLINE T smallest_lane(Vec<T> vector) {
+  return static_cast<T>(~largest_lane<T>(hn::Not(vector)));
+}
+
+// For lanes from 0 to 127.
+template <class T>
+HWY_INLINE int64_t sum_of_small_lanes(Vec<T> vector) {
+  if constexpr (HWY_TARGET == HWY_SCALAR) {
+    return hn::GetLane(vector);
+  } else if constexpr (sizeof(T) == 1) {
+    const hn::Repartition<uint64_t, Tag<T>> wide;
+    const auto sums = hn::SumsOf8(hn::BitCast(hn::RebindToUnsigned<Tag<T>>(), vector));
+    return static_cast<int64_t>(hn::GetLane(hn::SumOfLanes(wide, sums)));
+  } else {
+    return hn::GetLane(hn::SumOfLanes(Tag<T>(), vector));
+  }
+}
+
+// Adds 1 to the lanes where `mask` is set.
+template <class T, class Mask>
+HWY_INLINE Vec<T> count_where(Mask mask, Vec<T> counts) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return hn::IfThenElse(mask, hn::Add(counts, splat<T>(1)), counts);
+#else
+  return hn::Sub(counts, hn::VecFromMask(Tag<T>(), mask));
+#endif
+}
+
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+# The one list of built-in operators: each one's name in the schema, and the files that it needs
+# beside the runtime, relative to source/.
+set(WINNOW_OPERATORS "all" CACHE STRING "The operators to build: a list of names, or all")
+
+set(known_operators "")
+set(chosen_lines "")
+set(chosen_files "")
+macro(winnow_operator name)
+  list(APPEND known_operators ${name})
+  if(WINNOW_OPERATORS STREQUAL "all" OR "${name}" IN_LIST WINNOW_OPERATORS)
+    string(APPEND chosen_lines "WINNOW_OP(${name})\n")
+    list(APPEND chosen_files ${ARGN})
+  endif()
+endmacro()
+
+winnow_operator(Reshape ops/reshape.cpp)
+
+foreach(name IN LISTS WINNOW_OPERATORS)
+  if(NOT name STREQUAL "all" AND NOT name IN_LIST known_operators)
+    list(JOIN known_operators ", " names)
+    message(FATAL_ERROR "WINNOW_OPERATORS names '${name}', but the operators are: ${names}")
+  endif()
+endforeach()
+
+list(REMOVE_DUPLICATES chosen_files)
+list(TRANSFORM chosen_files PREPEND ${PROJECT_SOURCE_DIR}/source/)
+file(CONFIGURE OUTPUT chosen_ops.inc CONTENT "${chosen_lines}")
+target_sources(winnow_objects PRIVATE arguments.cpp built_ins.cpp ${chosen_files})
+target_include_directories(winnow_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

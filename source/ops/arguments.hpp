@@ -1,0 +1,25 @@
+// Reading the arguments that many operators share.
+#pragma once
+
+#include "core/creator.hpp"
+
+namespace winnow::internal {
+
+// Counts a negative `axis` from the end. Rank 0 has the one axis 0.
+int checked_axis(int64_t axis, int rank);
+
+// Fails unless the input `name` holds exactly one element.
+const Tensor& single_value(const Tensor& input, const char* name);
+
+// A number that is an attribute, and an optional input which overrides it. Fails with neither.
+int64_t integer_parameter(const Call& call, size_t input, flatbuffers::Optional<int64_t> attribute,
+                          const char* name);
+
+// The same for a list with one number for each axis.
+Shape list_parameter(const Call& call, size_t input, const flatbuffers::Vector<int64_t>* attribute,
+                     const char* name);
+
+// Fails unless `type` holds every index below `length` exactly.
+DType checked_index_type(schema::IndexType type, int64_t length);
+
+}  // namespace winnow::internal

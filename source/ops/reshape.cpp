@@ -1,0 +1,98 @@
+// Reshape, as in ONNX.
+#include <optional>
+
+#include "base/arithmetic.hpp"
+#include "kernels/copy.hpp"
+#include "ops/arguments.hpp"
+
+namespace winnow::internal {
+namespace {
+
+// Fills in the 0s that copy a dimension, and the -1 that stands for the rest.
+Shape resolve_shape(const Shape& asked, const Shape& source, bool allow_zero) {
+  Shape shape = asked;
+  int open_axis = -1;
+  int64_t known = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] == -1 && open_axis < 0) {
+      open_axis = axis;
+      continue;
+    }
+    if (shape[axis] < 0) {
+      reject("shape = %s may have one -1, and no other negative entry", describe(asked).c_str());
+    }
+    if (shape[axis] == 0 && !allow_zero) {
+      if (axis >= source.rank()) {
+        reject("shape = %s copies dimension %d, but the input has rank %d", describe(asked).c_str(),
+               axis, source.rank());
+      }
+      shape[axis] = source[axis];
+    }
+    known = checked_multiply(known, shape[axis]);
+  }
+  const int64_t count = source.count();
+  if (open_axis < 0 ? known != count : known == 0 || count % known != 0) {
+    reject("shape = %s does not fit the %" PRId64 " elements of the input's shape %s",
+           describe(asked).c_str(), count, describe(source).c_str());
+  }
+  if (open_axis >= 0) shape[open_axis] = count / known;
+  return shape;
+}
+
+// Walks both shapes from the last axis. Each new axis must lie within a run of old axes that are
+// evenly spaced in memory.
+std::optional<Shape> strides_after_reshape(const Tensor& source, const Shape& shape) {
+  if (source.count() == 0) return dense_strides(shape);
+  Shape strides = shape;
+  int old_axis = source.rank();
+  int64_t run_length = 1;
+  int64_t run_stride = 0;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    while (run_length % shape[axis] != 0) {
+      --old_axis;
+      if (source.shape[old_axis] == 1) continue;
+      if (run_length == 1) run_stride = source.strides[old_axis];
+      if (source.strides[old_axis] != run_stride * run_length) return std::nullopt;
+      run_length *= source.shape[old_axis];
+    }
+    strides[axis] = run_stride;
+    run_stride *= shape[axis];
+    run_length /= shape[axis];
+  }
+  return strides;
+}
+
+class Reshape final : public Execution {
+ public:
+  explicit Reshape(const schema::Reshape& attributes) : attributes_(attributes) {}
+
+  void resize(Call& call) override {
+    const Tensor& x = call.input(0);
+    const Shape shape = resolve_shape(list_parameter(call, 1, attributes_.shape(), "shape"),
+                                      x.shape, attributes_.allowzero());
+    checked_byte_size(x.dtype, shape);
+    if (const std::optional strides = strides_after_reshape(x, shape)) {
+      call.set_view(0, shape, *strides, 0);
+    } else {
+      call.set_output(0, x.dtype, shape);
+    }
+  }
+
+  void execute(Call& call) override { copy_dense(call.input(0), call.output(0), call.executor()); }
+
+ private:
+  const schema::Reshape& attributes_;
+};
+
+constexpr winnow_port kInputs[] = {
+    {"x"}, {"shape", WINNOW_PORT_OPTIONAL | WINNOW_PORT_SETS_SHAPE, kIntegerTypes}};
+constexpr winnow_port kOutputs[] = {{"y"}};
+
+}  // namespace
+
+template <>
+BuiltIn define<schema::Reshape>() {
+  return built_in<schema::Reshape, Reshape>(kInputs, kOutputs, {.makes_views = true});
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,51 @@
+// Spreads a run's work over whichever parallel-for it was given.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "winnow/winnow.h"
+
+namespace winnow::internal {
+
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const winnow_parallel_for& parallel_for, int threads)
+      : parallel_for_(parallel_for), threads_(parallel_for.run != nullptr ? threads : 1) {}
+
+  int threads() const { return threads_; }
+
+  // How many workers pay off for a job that one thread does in about `nanoseconds`.
+  int workers_for(double nanoseconds) const {
+    return static_cast<int>(std::clamp(nanoseconds / kLeastShare, 1.0, double(threads_)));
+  }
+
+  // Calls work(begin, end, worker) for ranges that together cover [0, count) once. Calls that run
+  // at the same time have different `worker` numbers, all below `workers`. `work` must not throw,
+  // and its results must not depend on how the ranges fall.
+  template <class Work>
+  void for_ranges(int64_t count, int workers, const Work& work) const {
+    if (workers <= 1 || count <= 1) {
+      if (count > 0) work(int64_t{0}, count, 0);
+      return;
+    }
+    const auto call = [](const void* closure, int64_t begin, int64_t end, int worker) {
+      (*static_cast<const Work*>(closure))(begin, end, worker);
+    };
+    share(count, workers, call, &work);
+  }
+
+ private:
+  using RangeFunction = void (*)(const void* closure, int64_t begin, int64_t end, int worker);
+
+  // Waking a sleeping thread costs the caller several microseconds.
+  static constexpr double kLeastShare = 20'000;
+
+  void share(int64_t count, int workers, RangeFunction function, const void* closure) const;
+
+  winnow_parallel_for parallel_for_{};
+  int threads_ = 1;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,31 @@
+// Serialising a graph.
+#pragma once
+
+#include "runtime/graph.hpp"
+
+namespace winnow::internal {
+
+// A graph's parts, all checked already.
+struct GraphParts {
+  struct Constant {
+    const char* name;
+    const winnow_tensor* value;  // dense
+  };
+  struct Node {
+    schema::Parameters tag;
+    winnow_node node;  // no null names; attributes as resolve_attributes gives them
+  };
+
+  explicit GraphParts(const Allocator& allocator)
+      : inputs(allocator), constants(allocator), nodes(allocator), outputs(allocator) {}
+
+  Vector<winnow_tensor_info> inputs;
+  Vector<Constant> constants;
+  Vector<Node> nodes;
+  Vector<winnow_tensor_info> outputs;
+  uint64_t constant_bytes = 0;
+};
+
+Shared<Graph> write_graph(Context& context, const GraphParts& parts);
+
+}  // namespace winnow::internal

@@ -1,0 +1,78 @@
+// Runs a graph.
+#pragma once
+
+#include "runtime/node.hpp"
+#include "runtime/plan.hpp"
+#include "runtime/session_memory.hpp"
+
+namespace winnow::internal {
+
+class Session final : NodeHost {
+ public:
+  // No `output_names` means all outputs.
+  Session(Context& context, const Graph& graph, std::span<const char* const> output_names);
+
+  const Allocator& allocator() const { return context_->allocator(); }
+  const winnow_session_info& info() const { return info_; }
+
+  void run(std::span<const winnow_tensor> inputs, std::span<winnow_output> outputs,
+           const winnow_run_options& options);
+  void infer_shapes(std::span<const winnow_tensor> inputs, std::span<winnow_tensor> outputs);
+
+ private:
+  struct Input {
+    Value* value;
+    bool sets_shape;
+    bool is_dense;
+    ByteExtent extent;
+    AddressRange addresses;
+  };
+
+  struct Output {
+    Value* value;
+    bool is_copied;  // after the last node, rather than computed in place
+    int buffer;      // to lend
+    AddressRange addresses;
+    bool too_small;
+    Shape shape;
+  };
+
+  class Busy;
+
+  // Setting up (session_setup.cpp).
+  Vector<TensorId> choose_outputs(std::span<const char* const> names);
+  void add_values(const Plan& plan, std::span<const TensorId> outputs);
+  void add_node(const Plan::Step& step, const Plan& plan);
+
+  // Running (session.cpp).
+  void check_counts(size_t input_count, size_t output_count) const;
+  void bind(size_t index, const winnow_tensor& tensor, bool needs_data);
+  void change_layout(size_t index, const winnow_tensor& tensor);
+  [[noreturn]] void fail_in_input(size_t index, const Error& failure) const;
+  void run_timed_nodes();
+  std::byte* place(Value& value) override;
+  std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }
+  std::byte* place_output(size_t index, const Value& value);
+  std::byte* callers_memory(size_t index, const Value& value);
+  void check_apart(size_t index, AddressRange addresses) const;
+  void deliver(size_t index);
+  void check_capacities() const;
+
+  Shared<Context> context_;
+  Shared<const Graph> graph_;
+  Pool pool_;
+  Buffers buffers_;
+  int scratch_buffer_ = kNone;
+  std::span<Value> values_;  // the graph's tensors, and one more for inputs that are left out
+  std::span<Input> inputs_;
+  std::span<Output> outputs_;
+  Vector<Owned<Node>> nodes_;
+  winnow_session_info info_{sizeof(winnow_session_info)};
+
+  // The arguments of the run under way; there are none during shape inference.
+  std::span<winnow_output> targets_;
+  const winnow_run_options* options_ = nullptr;
+  std::atomic<bool> busy_{false};
+};
+
+}  // namespace winnow::internal

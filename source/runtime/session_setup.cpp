@@ -1,0 +1,114 @@
+// Making a session from a graph and its plan.
+#include <cstring>
+
+#include "core/stored_tensor.hpp"
+#include "runtime/session.hpp"
+
+namespace winnow::internal {
+namespace {
+
+size_t find_output(std::span<const winnow_tensor_info> outputs, const char* name) {
+  if (name == nullptr) reject("an output's name is null");
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (std::strcmp(outputs[index].name, name) == 0) return index;
+  }
+  Message names;
+  for (const winnow_tensor_info& output : outputs) names.add_item(output.name);
+  reject("unknown output '%s'; the outputs are: %s", name, names.c_str());
+}
+
+}  // namespace
+
+Session::Session(Context& context, const Graph& graph, std::span<const char* const> output_names)
+    : context_(context),
+      graph_(graph),
+      pool_(context.allocator()),
+      buffers_(context.allocator(), context.memory_limit()),
+      nodes_(context.allocator()) {
+  const Vector<TensorId> outputs = choose_outputs(output_names);
+  const Plan plan(graph, context, outputs);
+  add_values(plan, outputs);
+  const std::span node_infos = pool_.array<const winnow_node_info*>(plan.steps.size());
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    add_node(plan.steps[i], plan);
+    node_infos[i] = &nodes_.back()->info();
+  }
+  info_.inputs = graph.info().inputs;
+  info_.input_count = graph.info().input_count;
+  info_.nodes = node_infos.data();
+  info_.node_count = node_infos.size();
+}
+
+Vector<TensorId> Session::choose_outputs(std::span<const char* const> names) {
+  const std::span declared(graph_->info().outputs, graph_->info().output_count);
+  const std::span chosen =
+      pool_.array<winnow_tensor_info>(names.empty() ? declared.size() : names.size());
+  Vector<TensorId> tensors(chosen.size(), allocator());
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const size_t index = names.empty() ? i : find_output(declared, names[i]);
+    chosen[i] = declared[index];
+    tensors[i] = graph_->outputs()[index];
+  }
+  info_.outputs = chosen.data();
+  info_.output_count = chosen.size();
+  return tensors;
+}
+
+void Session::add_values(const Plan& plan, std::span<const TensorId> outputs) {
+  values_ = pool_.array<Value>(plan.uses.size() + 1);
+  values_.back().is_constant = true;
+  for (size_t i = 0; i < plan.uses.size(); ++i) {
+    values_[i].buffer = plan.uses[i].buffer;
+    values_[i].output = plan.uses[i].output;
+  }
+  for (int i = 0; i < plan.buffer_count; ++i) buffers_.add();
+  scratch_buffer_ = buffers_.add();
+
+  inputs_ = pool_.array<Input>(graph_->info().input_count);
+  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = {&values_[i], plan.uses[i].sets_shape};
+  for (size_t i = 0; i < graph_->constants().size(); ++i) {
+    Value& constant = values_[inputs_.size() + i];
+    constant.tensor = graph_->constants()[i];
+    constant.byte_size = constant.tensor.byte_size();
+    constant.is_constant = true;
+  }
+  outputs_ = pool_.array<Output>(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Value& value = values_[static_cast<size_t>(outputs[i])];
+    outputs_[i] = {&value, value.output != static_cast<int>(i), buffers_.add()};
+  }
+}
+
+void Session::add_node(const Plan::Step& step, const Plan& plan) {
+  // Gives the value and name of each port's tensor, and `absent` where it has none.
+  const auto connect = [&](std::span<const TensorId> tensors, size_t port_count, Value* absent) {
+    const std::span values = pool_.array<Value*>(std::max(tensors.size(), port_count));
+    const std::span names = pool_.array<const char*>(values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const bool named = i < tensors.size() && tensors[i] != kNoTensor;
+      const auto id = static_cast<size_t>(named ? tensors[i] : 0);
+      const bool used = named && plan.uses[id].wanted;
+      values[i] = used ? &values_[id] : absent;
+      names[i] = used ? graph_->tensor_names()[id] : "";
+    }
+    return std::pair(values, names.data());
+  };
+  const winnow_op_info& op = step.creator->info();
+  const auto [inputs, input_names] = connect(step.node->inputs, op.input_count, &values_.back());
+  const auto [outputs, output_names] = connect(step.node->outputs, op.output_count, nullptr);
+  try {
+    NodeHost& host = *this;
+    nodes_.push_back(make_owned<Node>(allocator(), host, *step.creator, *step.node->op, inputs,
+                                      outputs, pool_, allocator()));
+  } catch (const Error& failure) {
+    fail_in_node(op.type, text_of(step.node->op->name()), failure.status(), failure.what());
+  }
+  Node& node = *nodes_.back();
+  if (step.feeds_shapes) node.set_feeds_shapes();
+  node.info().inputs = input_names;
+  node.info().input_count = inputs.size();
+  node.info().outputs = output_names;
+  node.info().output_count = outputs.size();
+}
+
+}  // namespace winnow::internal
