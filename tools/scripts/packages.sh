@@ -8,8 +8,12 @@ as_root() {
   fi
 }
 
+# A package may be installed for a foreign architecture too, or for that alone.
 is_installed() {
-  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+  local states pattern
+  pattern="<(all|$(dpkg --print-architecture)) installed>"
+  states=$(dpkg-query --show --showformat='<${Architecture} ${db:Status-Status}>' "$1" 2>/dev/null)
+  [[ $states =~ $pattern ]]
 }
 
 # need_packages NAME...: installs the missing ones. Without apt there is no telling which those are,
