@@ -36,5 +36,7 @@ target_include_directories(winnow_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(winnow_cli PRIVATE
   winnow::winnow winnow_npy winnow_schema flatbuffers::flatbuffers CLI11::CLI11)
 winnow_target_defaults(winnow_cli)
-# Optimising CLI11 takes most of this target's build time, and gains nothing.
+# The work is done in the library. Optimising this target further, and CLI11 at all, only slows the
+# build, and makes GCC 12 warn falsely of overlap inside std::string.
+target_compile_options(winnow_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
