@@ -1,0 +1,58 @@
+find_package(doctest CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# Apart from the tests, so that programs without doctest can compare with it too.
+add_library(winnow_reference STATIC
+  reference/array.cpp
+  reference/call.cpp
+  reference/element.cpp
+  reference/indexing.cpp
+  reference/operators.cpp
+  reference/selection.cpp
+  reference/views.cpp)
+winnow_target_defaults(winnow_reference)
+target_include_directories(winnow_reference PUBLIC .)
+target_link_libraries(winnow_reference PUBLIC winnow::static)
+target_compile_options(winnow_reference PRIVATE $<$<CONFIG:Release>:-O2>)
+
+# The files that loop over elements. The rest spends no time of its own, and builds several times
+# faster unoptimised.
+set(optimised
+  support/guarded_memory.cpp
+  support/layouts.cpp
+  support/patterns.cpp)
+set(unoptimised
+  support/arrays.cpp
+  support/check.cpp
+  support/errors.cpp
+  support/machine.cpp
+  support/main.cpp
+  support/random.cpp
+  support/sweeps.cpp
+  ops/arg_extreme_test.cpp
+  ops/mode_test.cpp
+  ops/one_hot_test.cpp
+  ops/replaced_kernels_test.cpp
+  ops/reshape_test.cpp
+  ops/shared_rules_test.cpp
+  ops/top_k_test.cpp
+  ops/unravel_index_test.cpp)
+
+add_executable(winnow_tests ${optimised} ${unoptimised})
+winnow_target_defaults(winnow_tests)
+target_link_libraries(winnow_tests PRIVATE
+  winnow_reference winnow::static hwy::hwy doctest::doctest Threads::Threads)
+target_compile_definitions(winnow_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(${optimised} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
+
+# The slow suites get an entry each, so that they run side by side. A filter that matches nothing
+# is a failure.
+set(slow_suites TopK Mode ArgMax OneHot UnravelIndex)
+foreach(suite IN LISTS slow_suites)
+  add_test(NAME ${suite} COMMAND winnow_tests --test-suite=${suite})
+endforeach()
+list(JOIN slow_suites "," excluded)
+add_test(NAME other_suites COMMAND winnow_tests --test-suite-exclude=${excluded})
+set_tests_properties(${slow_suites} other_suites PROPERTIES
+  FAIL_REGULAR_EXPRESSION "test cases: +0 ")

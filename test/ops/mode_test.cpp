@@ -1,0 +1,60 @@
+#include "support/sweeps.hpp"
+
+namespace winnow::test {
+namespace {
+
+Case make(const Problem& problem, Random& random) {
+  Case test = case_of("Mode", problem, random);
+  vary_flag(test, "keepdims", random);
+  vary_index_type(test, problem.length(), random);
+  return test;
+}
+
+TEST_SUITE_BEGIN("Mode");
+
+WINNOW_AXIS_SWEEPS("Mode", make, 200'000)
+
+TEST_CASE("Mode: counts do not wrap") {
+  for (const winnow_dtype dtype : {WINNOW_UINT8, WINNOW_FLOAT16, WINNOW_INT32, WINNOW_FLOAT64}) {
+    for (const int64_t count : {128, 256, 32'768, 65'536}) {
+      std::vector<int64_t> votes(static_cast<size_t>(count), 9);
+      votes.insert(votes.end(), {3, 3});
+      check_gives({"Mode", {}, {integers(dtype, {count + 2}, votes)}},
+                  {integers(dtype, {}, {9}), int64s({}, {count - 1})});
+    }
+  }
+}
+
+TEST_CASE("Mode: NaN does not break the count") {
+  check_gives({"Mode", {}, {float32s({7}, {3, kNan, 1, 3, kNan, 1, 3})}},
+              {float32s({}, {3}), int64s({}, {6})});
+}
+
+TEST_CASE("Mode: NaNs are one value, above all others") {
+  check_gives({"Mode", {}, {float32s({3}, {kNan, 1, -kNan})}},
+              {float32s({}, {-kNan}), int64s({}, {2})});
+  check_gives({"Mode", {}, {float32s({2}, {-kNan, kInfinity})}}, {float32s({}, {kInfinity})});
+}
+
+TEST_CASE("Mode: signed zeros are one value, and the last one gives the bits") {
+  check_gives({"Mode", {}, {float32s({3}, {0.0, -1, -0.0})}},
+              {float32s({}, {-0.0}), int64s({}, {2})});
+}
+
+TEST_CASE("Mode: all true bytes are one value") {
+  check_gives({"Mode", {}, {integers(WINNOW_BOOL, {5}, {1, 0, 2, 128, 0})}},
+              {integers(WINNOW_BOOL, {}, {128}), int64s({}, {3})});
+}
+
+TEST_CASE("Mode: the smallest of tied values, at its last place") {
+  check_gives({"Mode", {}, {int64s({5}, {7, 4, 7, 4, 9})}}, {int64s({}, {4}), int64s({}, {3})});
+}
+
+TEST_CASE("Mode: the index does not change past 16 elements") {
+  check_gives({"Mode", {}, {Array(WINNOW_FLOAT32, {17})}}, {float32s({}, {0}), int64s({}, {16})});
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace winnow::test

@@ -1,0 +1,39 @@
+// The arguments of one reference operator, and the list of those operators.
+#pragma once
+
+#include "reference/operators.hpp"
+
+namespace winnow::reference {
+
+struct Call {
+  // An absent attribute has WINNOW_ATTRIBUTE_NONE.
+  winnow_attribute attribute(const std::string& name) const;
+  int64_t integer(const std::string& name, int64_t fallback) const;
+  std::string text(const std::string& name, const std::string& fallback) const;
+
+  bool has_input(size_t index) const;
+  // An attribute that the input at `index` overrides. One of them must be there.
+  int64_t parameter(const std::string& name, size_t index) const;
+  Shape list_parameter(const std::string& name, size_t index) const;
+  // The attribute index_type, which must hold every index below `length`.
+  winnow_dtype index_type(int64_t length) const;
+
+  const Attributes& attributes;
+  const Arrays& inputs;
+};
+
+// Throws Refusal unless the condition holds.
+void require(bool condition, const char* reason);
+// An output, refused if its rank or size is past the library's default limits.
+Array new_output(winnow_dtype dtype, const Shape& shape);
+
+Arrays arg_max(const Call& call);
+Arrays arg_min(const Call& call);
+Arrays top_k(const Call& call);
+Arrays top_k_by_index(const Call& call);
+Arrays mode(const Call& call);
+Arrays one_hot(const Call& call);
+Arrays unravel_index(const Call& call);
+Arrays reshape(const Call& call);
+
+}  // namespace winnow::reference

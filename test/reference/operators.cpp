@@ -1,0 +1,26 @@
+#include "reference/operators.hpp"
+
+#include <map>
+
+#include "reference/call.hpp"
+
+namespace winnow::reference {
+
+Arrays run(const std::string& type, const Attributes& attributes, const Arrays& inputs) {
+  static const std::map<std::string, Arrays (*)(const Call&)> kOperators = {
+      {"ArgMax", arg_max},  {"ArgMin", arg_min}, {"TopK", top_k},
+      {"Mode", mode},       {"OneHot", one_hot}, {"UnravelIndex", unravel_index},
+      {"Reshape", reshape},
+  };
+  const Call call{attributes, inputs};
+  require(call.has_input(0), "the first input is missing");
+  return kOperators.at(type)(call);
+}
+
+Arrays in_canonical_order(const std::string& type, const Attributes& attributes, Arrays outputs) {
+  const Call call{attributes, outputs};
+  if (type == "TopK" && call.integer("sorted", 1) == 0) return top_k_by_index(call);
+  return outputs;
+}
+
+}  // namespace winnow::reference

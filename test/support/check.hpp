@@ -1,0 +1,39 @@
+// Runs one use of an operator through the C ABI, on every vector target and at 1, 2 and 7 threads,
+// with guard bands around inputs, outputs and scratch. From run to run it also varies which outputs
+// are asked for, whose memory they go to, and flush-to-zero.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/errors.hpp"
+#include "support/layouts.hpp"
+
+namespace winnow::test {
+
+struct Case {
+  std::string op;
+  Attributes attributes;
+  std::vector<Input> inputs;
+  // How the inputs were made, for messages.
+  std::string note;
+  // Runs every pair of a target and a thread count, rather than each of either at least once.
+  bool every_pair = false;
+  // Picks among the variations.
+  uint64_t seed = 0;
+};
+
+// The library gives the reference's outputs, or refuses what the reference refuses. A failure ends
+// the test, since a sweep would repeat it thousands of times.
+void check(const Case& test);
+
+// As check, and the reference's leading outputs are `expected`.
+void check_gives(Case test, const Arrays& expected);
+
+// The library refuses the case, with a message that has the operator's name and the fragments.
+void check_refused(const Case& test, winnow_status status, const Fragments& fragments);
+
+// One session runs all the cases in turn. The first one gives the operator and attributes.
+void check_in_one_session(const std::vector<Case>& tests);
+
+}  // namespace winnow::test

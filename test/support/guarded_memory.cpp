@@ -1,0 +1,113 @@
+#include "support/guarded_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <unordered_map>
+#include <utility>
+
+#include "support/random.hpp"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)(memory), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)(memory), (void)(size))
+#endif
+
+namespace winnow::test {
+namespace {
+
+// Four of the widest x86 vectors.
+constexpr size_t kGuardSize = 256;
+constexpr std::align_val_t kAlignment{64};
+
+const std::vector<uint8_t>& noise() {
+  static const std::vector<uint8_t> kNoise = [] {
+    Random random(0);
+    std::vector<uint8_t> bytes(4096);
+    for (uint8_t& byte : bytes) byte = random.pick<uint8_t>({0xff, 0xff, 0x7f, 0x80, 0, 0xa5});
+    return bytes;
+  }();
+  return kNoise;
+}
+
+void fill_with_noise(uint8_t* memory, size_t size) {
+  for (size_t done = 0; done < size; done += noise().size()) {
+    std::memcpy(memory + done, noise().data(), std::min(noise().size(), size - done));
+  }
+}
+
+bool is_untouched(const uint8_t* guard) {
+  allow_access(guard, kGuardSize);
+  const bool untouched = std::memcmp(guard, noise().data(), kGuardSize) == 0;
+  forbid_access(guard, kGuardSize);
+  return untouched;
+}
+
+struct Ledger {
+  std::mutex mutex;
+  std::unordered_map<void*, GuardedBuffer> buffers;
+};
+
+// Never destroyed, since static contexts return memory to it at exit.
+Ledger& ledger() {
+  static auto* const kLedger = new Ledger;
+  return *kLedger;
+}
+
+void* allocate(void* user_data, size_t size, size_t alignment) {
+  auto& allocator = *static_cast<GuardedAllocator*>(user_data);
+  ++allocator.calls;
+  if (size == 0 || alignment > 64 || !std::has_single_bit(alignment)) ++allocator.faults;
+  if (allocator.calls_left-- <= 0) return nullptr;
+  // No better aligned than was asked for.
+  GuardedBuffer buffer(size, alignment % 64);
+  allocator.bytes_held += static_cast<int64_t>(size);
+  void* memory = buffer.data();
+  const std::lock_guard lock(ledger().mutex);
+  ledger().buffers.emplace(memory, std::move(buffer));
+  return memory;
+}
+
+void release(void* user_data, void* memory, size_t size) {
+  auto& allocator = *static_cast<GuardedAllocator*>(user_data);
+  const std::lock_guard lock(ledger().mutex);
+  const auto entry = ledger().buffers.extract(memory);
+  if (!entry || entry.mapped().size() != size || !entry.mapped().guards_intact()) {
+    ++allocator.faults;
+  }
+  allocator.bytes_held -= static_cast<int64_t>(size);
+}
+
+}  // namespace
+
+void forbid_access(const void* memory, size_t size) { ASAN_POISON_MEMORY_REGION(memory, size); }
+
+void allow_access(const void* memory, size_t size) { ASAN_UNPOISON_MEMORY_REGION(memory, size); }
+
+GuardedBuffer::GuardedBuffer(size_t size, size_t misalignment)
+    : block_(static_cast<uint8_t*>(operator new(misalignment + size + 2 * kGuardSize, kAlignment))),
+      data_(block_ + misalignment + kGuardSize),
+      size_(size) {
+  fill_with_noise(data_, size);
+  for (uint8_t* guard : {data_ - kGuardSize, data_ + size}) {
+    fill_with_noise(guard, kGuardSize);
+    forbid_access(guard, kGuardSize);
+  }
+}
+
+GuardedBuffer::GuardedBuffer(GuardedBuffer&& other) noexcept
+    : block_(std::exchange(other.block_, nullptr)), data_(other.data_), size_(other.size_) {}
+
+GuardedBuffer::~GuardedBuffer() { operator delete(block_, kAlignment); }
+
+bool GuardedBuffer::guards_intact() const {
+  return is_untouched(data_ - kGuardSize) && is_untouched(data_ + size_);
+}
+
+winnow_allocator GuardedAllocator::hooks() { return {allocate, release, this}; }
+
+}  // namespace winnow::test

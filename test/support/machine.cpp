@@ -1,0 +1,60 @@
+#include "support/machine.hpp"
+
+#include <hwy/targets.h>
+
+#include "winnow/winnow.h"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace winnow::test {
+namespace {
+
+#if defined(__x86_64__)
+constexpr uint64_t kFlushBits = 0x8040;  // MXCSR's flush-to-zero and denormals-are-zero
+uint64_t float_control() { return _mm_getcsr(); }
+void set_float_control(uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+constexpr uint64_t kFlushBits = (1 << 24) | (1 << 19);  // FPCR's FZ and FZ16
+uint64_t float_control() {
+  uint64_t bits;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
+  return bits;
+}
+void set_float_control(uint64_t bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits)); }
+#else
+constexpr uint64_t kFlushBits = 0;
+uint64_t float_control() { return 0; }
+void set_float_control(uint64_t /*bits*/) {}
+#endif
+
+}  // namespace
+
+const std::vector<VectorTarget>& vector_targets() {
+  static const std::vector<VectorTarget> kTargets = [] {
+    std::vector<VectorTarget> targets;
+    // Better targets have lower bits, so each turn takes the best one away.
+    for (int64_t mask = hwy::SupportedTargets(); mask != 0; mask &= mask - 1) {
+      const UsingTarget in_use({"", mask});
+      const std::string name = winnow_vector_target();
+      if (targets.empty() || targets.back().name != name) targets.push_back({name, mask});
+    }
+    return targets;
+  }();
+  return kTargets;
+}
+
+UsingTarget::UsingTarget(const VectorTarget& target) {
+  hwy::SetSupportedTargetsForTest(target.highway_mask);
+}
+
+UsingTarget::~UsingTarget() { hwy::SetSupportedTargetsForTest(0); }
+
+FlushingToZero::FlushingToZero(bool enabled) : saved_(float_control()) {
+  if (enabled) set_float_control(saved_ | kFlushBits);
+}
+
+FlushingToZero::~FlushingToZero() { set_float_control(saved_); }
+
+}  // namespace winnow::test
