@@ -13,6 +13,9 @@ macro(winnow_operator name)
   endif()
 endmacro()
 
+winnow_operator(OneHot ops/one_hot.cpp kernels/one_hot.cpp kernels/one_hot_plan.cpp
+  kernels/tile_reader.cpp)
+winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/tile_reader.cpp)
 winnow_operator(Reshape ops/reshape.cpp)
 
 foreach(name IN LISTS WINNOW_OPERATORS)

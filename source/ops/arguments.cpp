@@ -65,6 +65,17 @@ Shape list_parameter(const Call& call, size_t input, const flatbuffers::Vector<i
   return values;
 }
 
+Shape checked_dims(const Shape& dims) {
+  int64_t product = 1;
+  for (const int64_t dimension : dims) {
+    if (dimension < 1) reject("dims = %s has a dimension below 1", describe(dims).c_str());
+    if (__builtin_mul_overflow(product, dimension, &product)) {
+      reject("the product of dims = %s overflows int64", describe(dims).c_str());
+    }
+  }
+  return dims;
+}
+
 DType checked_index_type(schema::IndexType type, int64_t length) {
   struct Choice {
     DType dtype;

@@ -19,6 +19,10 @@ int64_t integer_parameter(const Call& call, size_t input, flatbuffers::Optional<
 Shape list_parameter(const Call& call, size_t input, const flatbuffers::Vector<int64_t>* attribute,
                      const char* name);
 
+// Fails unless `dims` can be the shape that flat indices point into: all positive, with a product
+// that fits int64.
+Shape checked_dims(const Shape& dims);
+
 // Fails unless `type` holds every index below `length` exactly.
 DType checked_index_type(schema::IndexType type, int64_t length);
 

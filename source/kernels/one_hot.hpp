@@ -1,0 +1,69 @@
+// Writes one-hot lines. The output is seen as `outer` blocks of `depth` planes of `inner` elements.
+#pragma once
+
+#include "kernels/tile_reader.hpp"
+#include "kernels/vector_target.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+// For short lines in narrow blocks: what each output byte of a group of blocks depends on. A group
+// has as many indices as one byte shuffle can reach.
+struct OneHotPattern {
+  static constexpr int64_t kMostIndices = 16;
+  static constexpr int64_t kMostLineBytes = kMaxVectorBytes;
+
+  int64_t blocks = 0;
+  // The byte is on if the group's index number `source` equals `plane`.
+  std::array<uint8_t, kMostIndices * kMostLineBytes> source;
+  std::array<uint8_t, kMostIndices * kMostLineBytes> plane;
+};
+
+struct OneHotPlan {
+  enum class Method {
+    shuffle,     // spread the indices over the output's bytes, and compare
+    compare,     // compare a vector of indices with each plane's number
+    fill_tiles,  // fill a few blocks with `off`, and set their ones while they are in cache
+    fill_whole,  // fill the whole output, then set its few ones
+  };
+
+  // Past this depth indices are read one by one. No finite float16 reaches it.
+  static constexpr int64_t kMostVectorDepth = 65'535;
+
+  OneHotPlan() = default;
+  // Looks at the layout of `indices` only. The output's size is neither 0 nor past int64.
+  OneHotPlan(const Tensor& indices, int axis, int64_t line_length, bool wraps, int element_bytes,
+             const Executor& executor);
+
+  int64_t scratch_size() const { return workers * 2 * buffer_size; }
+
+  TileReader reader;
+  DType index_type = WINNOW_NONE;
+  int value_size = 0;
+  int64_t outer = 1;
+  int64_t depth = 0;
+  int64_t inner = 1;
+  int64_t wrap = 0;  // what is added to a negative index
+
+  Method method = Method::fill_whole;
+  int workers = 1;
+  // A tile is several whole blocks, or one of a block's strips. The last strip takes the rest.
+  int64_t blocks_per_tile = 1;
+  int64_t strips_per_block = 1;
+  int64_t strip_width = 1;
+  int64_t tile_count = 0;
+  int64_t buffer_size = 0;  // each worker has two buffers, of 8 bytes for each index of a tile
+  OneHotPattern pattern;
+};
+
+struct OneHotData {
+  const std::byte* indices;
+  const std::byte* on;
+  const std::byte* off;
+  std::byte* output;
+};
+
+void one_hot(const OneHotPlan& plan, const OneHotData& data, std::byte* scratch,
+             const Executor& executor);
+
+}  // namespace winnow::internal
