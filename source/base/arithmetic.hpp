@@ -1,6 +1,7 @@
 // Arithmetic on sizes that come from outside.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/error.hpp"
@@ -27,6 +28,11 @@ inline int64_t checked_multiply(int64_t a, int64_t b) {
 constexpr int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 constexpr int64_t round_up(int64_t a, int64_t multiple) {
   return divide_up(a, multiple) * multiple;
+}
+
+// Where share `index` begins, when `count` things are dealt into `shares` that differ by at most 1.
+constexpr int64_t share_begin(int64_t count, int64_t shares, int64_t index) {
+  return count / shares * index + std::min(count % shares, index);
 }
 
 }  // namespace winnow::internal

@@ -79,6 +79,18 @@ HWY_INLINE int64_t sum_of_small_lanes(Vec<T> vector) {
   }
 }
 
+// Bit i is lane i. This takes several instructions on Arm, so keep it out of the loops over all
+// data.
+template <class T, class Mask>
+HWY_INLINE uint64_t mask_bits(Mask mask) {
+  constexpr size_t kBytes = (hn::MaxLanes(Tag<T>()) + 7) / 8;
+  uint8_t bytes[8] = {};
+  hn::StoreMaskBits(Tag<T>(), mask, bytes);
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, kBytes);
+  return bits;
+}
+
 // Adds 1 to the lanes where `mask` is set.
 template <class T, class Mask>
 HWY_INLINE Vec<T> count_where(Mask mask, Vec<T> counts) {

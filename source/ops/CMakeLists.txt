@@ -16,6 +16,17 @@ endmacro()
 winnow_operator(OneHot ops/one_hot.cpp kernels/one_hot.cpp kernels/one_hot_plan.cpp
   kernels/tile_reader.cpp)
 winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/tile_reader.cpp)
+set(picking kernels/order.cpp kernels/picks.cpp)
+set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp)
+set(top_k ${picking} kernels/column_selection.cpp kernels/key_sort.cpp kernels/row_selection.cpp
+  kernels/top_k.cpp)
+set(mode ${picking} kernels/best_search.cpp kernels/key_sort.cpp kernels/mode.cpp
+  kernels/mode_search.cpp)
+
+winnow_operator(ArgMax ops/arg_max.cpp ${arg_best})
+winnow_operator(ArgMin ops/arg_max.cpp ${arg_best})
+winnow_operator(TopK ops/top_k.cpp ${top_k})
+winnow_operator(Mode ops/mode.cpp ${mode})
 winnow_operator(Reshape ops/reshape.cpp)
 
 foreach(name IN LISTS WINNOW_OPERATORS)

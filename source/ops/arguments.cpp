@@ -31,6 +31,23 @@ int checked_axis(int64_t axis, int rank) {
   return static_cast<int>(axis < 0 ? axis + axes : axis);
 }
 
+int64_t nonempty_axis_length(const Tensor& x, int axis) {
+  const int64_t length = axis_length(x, axis);
+  if (length == 0) {
+    reject("axis %d of the shape %s is empty, so it has no element to choose", axis,
+           describe(x.shape).c_str());
+  }
+  return length;
+}
+
+Shape reduced_shape(const Tensor& x, int axis, bool keepdims) {
+  Shape shape = x.shape;
+  if (x.rank() == 0) return shape;
+  shape[axis] = 1;
+  if (!keepdims) shape.erase(axis);
+  return shape;
+}
+
 const Tensor& single_value(const Tensor& input, const char* name) {
   if (input.count() != 1) {
     reject("input %s must be a single value, but has the shape %s", name,

@@ -8,6 +8,14 @@ namespace winnow::internal {
 // Counts a negative `axis` from the end. Rank 0 has the one axis 0.
 int checked_axis(int64_t axis, int rank);
 
+inline int64_t axis_length(const Tensor& x, int axis) { return x.rank() == 0 ? 1 : x.shape[axis]; }
+
+// Fails if the axis is empty, since no index can be chosen from it.
+int64_t nonempty_axis_length(const Tensor& x, int axis);
+
+// The shape of a result with one element for each line along the axis.
+Shape reduced_shape(const Tensor& x, int axis, bool keepdims);
+
 // Fails unless the input `name` holds exactly one element.
 const Tensor& single_value(const Tensor& input, const char* name);
 

@@ -1,0 +1,67 @@
+#include "kernels/mode.hpp"
+
+#include "kernels/scratch_layout.hpp"
+
+namespace winnow::internal {
+
+// Preferring the smallest value gives it the largest key, which is the one that wins a tie.
+ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& executor)
+    : lines_(x, axis, 1),
+      search_(Order::sorting(x.dtype, Prefer::smallest)),
+      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      writer_(lines_, as_columns_ ? x.item_size() : 8, index_type),
+      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
+                                    static_cast<double>(lines_.count()))) {
+  const int64_t length = lines_.length();
+  ScratchLayout layout;
+  if (as_columns_) {
+    constexpr int64_t kTileBytes = 8 * 1024;
+    lines_.set_even_width(kTileBytes / x.item_size() / length, search_.lanes());
+    tile_ = layout.add(lines_.column_tile_size(length, search_.lanes()));
+  } else {
+    lines_.set_row_width(workers_);
+    tile_ = layout.add(lines_.row_tile_size(length));
+    row_scratch_ = layout.add(search_.plan_rows(length));
+  }
+  positions_ = layout.add(lines_.width(), sizeof(int64_t));
+  worker_size_ = layout.size();
+  workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
+  scratch_size_ = checked_multiply(workers_, worker_size_);
+}
+
+// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
+double ModePlan::column_nanoseconds() const {
+  if (lines_.length() > ModeSearch::kLongestColumn) return 1e30;
+  const auto length = static_cast<double>(lines_.length());
+  const auto side_by_side = static_cast<double>(std::min(lines_.run(), search_.lanes()));
+  return length * (0.15 * length + 2) / side_by_side + 0.5;
+}
+
+double ModePlan::row_nanoseconds() const { return 40 + 1.2 * static_cast<double>(lines_.length()); }
+
+void ModePlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                   const Executor& executor) const {
+  executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
+    std::byte* own = scratch + worker * worker_size_;
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(data, index);
+      search(batch, own);
+      writer_.write_across(outputs, batch, 0, own + positions_);
+    }
+  });
+}
+
+void ModePlan::search(const Batch& batch, std::byte* scratch) const {
+  if (as_columns_) {
+    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_),
+                       scratch + positions_);
+    return;
+  }
+  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  for (int64_t line = 0; line < batch.count; ++line) {
+    store(search_.in_row(rows.data + line * rows.stride, scratch + row_scratch_),
+          scratch + positions_, line);
+  }
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,62 @@
+// The loops that find a line's most frequent key. Of keys as frequent the largest wins, and its
+// last position is given.
+#pragma once
+
+#include <optional>
+
+#include "kernels/best_search.hpp"
+#include "kernels/key_sort.hpp"
+
+namespace winnow::internal {
+
+class ModeSearch {
+ public:
+  // A lane must hold a count.
+  static constexpr int64_t kLongestColumn = 127;
+
+  explicit ModeSearch(const Order& order);
+
+  int64_t lanes() const { return kernels_.lanes; }
+
+  // Compares all pairs. The positions are as wide as the elements.
+  void in_columns(const Columns& columns, std::byte* positions) const {
+    kernels_.in_columns(columns, plan_.order, positions);
+  }
+
+  // Returns the scratch that `in_row` needs for rows of this length.
+  int64_t plan_rows(int64_t length);
+
+  // Counts in a table if the keys' range is narrow, else in a hash table, and sorts if that fills
+  // up or the keys collide.
+  int64_t in_row(const std::byte* row, std::byte* scratch) const {
+    return kernels_.in_row(plan_, row, scratch);
+  }
+
+  struct Plan {
+    Order order;
+    Order count_order;
+    BestSearch count_search;
+    std::optional<KeySort> sort{};
+    int64_t length = 0;
+    int64_t key_capacity = 0;  // less than the length only if a table can count every key
+    int64_t widest_range = 0;  // that is counted in a table
+    int slot_bits = 0;
+    // Offsets in the scratch.
+    int64_t keys = 0;
+    int64_t counts = 0;
+    int64_t slots = 0;
+    int64_t sort_scratch = 0;
+  };
+
+  struct Kernels {
+    int64_t lanes;
+    void (*in_columns)(const Columns& columns, const Order& order, std::byte* positions);
+    int64_t (*in_row)(const Plan& plan, const std::byte* row, std::byte* scratch);
+  };
+
+ private:
+  Plan plan_;
+  Kernels kernels_;
+};
+
+}  // namespace winnow::internal
