@@ -1,0 +1,47 @@
+# Builds the extension module, and stages an importable package in <build>/python.
+find_package(Python 3.10 REQUIRED
+  COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+
+if(SKBUILD_SABI_COMPONENT)
+  set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
+endif()
+set(package ${PROJECT_BINARY_DIR}/python/winnow)
+
+Python_add_library(winnow_python MODULE WITH_SOABI ${stable_abi}
+  native/arrays.cpp
+  native/context.cpp
+  native/inputs.cpp
+  native/module.cpp
+  native/python.cpp
+  native/run.cpp
+  native/session.cpp
+  native/step.cpp)
+winnow_target_defaults(winnow_python)
+target_include_directories(winnow_python PRIVATE native)
+target_link_libraries(winnow_python PRIVATE winnow::static)
+# The generator expression keeps multi-configuration generators from adding a folder. The run path
+# lets the installed module find a oneTBB or a Highway from outside the system's folders.
+set_target_properties(winnow_python PROPERTIES
+  OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
+  INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT APPLE)
+  # The module's copy of Winnow stays apart from any libwinnow.so in the process.
+  target_link_options(winnow_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+endif()
+
+file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/winnow
+  winnow/*.py winnow/*.pyi winnow/py.typed)
+foreach(name IN LISTS package_files)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/winnow/${name})
+  add_custom_command(
+    OUTPUT ${package}/${name}
+    COMMAND ${CMAKE_COMMAND} -E copy ${source} ${package}/${name}
+    DEPENDS ${source}
+    VERBATIM)
+  target_sources(winnow_python PRIVATE ${package}/${name})
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS winnow_python LIBRARY DESTINATION winnow COMPONENT python)
+endif()

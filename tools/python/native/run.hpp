@@ -1,0 +1,48 @@
+// One run of a session, with its results written straight into NumPy's memory.
+#pragma once
+
+#include <span>
+
+#include "inputs.hpp"
+#include "session.hpp"
+
+namespace winnow::python {
+
+// The thread's hold on the GIL during a run. It is held at first and in the end.
+class Gil {
+ public:
+  Gil() = default;
+  Gil(const Gil&) = delete;
+  Gil& operator=(const Gil&) = delete;
+  ~Gil() { acquire(); }
+
+  void release() {
+    if (released_ == nullptr) released_ = PyEval_SaveThread();
+  }
+  void acquire() {
+    if (released_ == nullptr) return;
+    without_unwinding([this] { PyEval_RestoreThread(std::exchange(released_, nullptr)); });
+  }
+
+ private:
+  PyThreadState* released_ = nullptr;
+};
+
+// Where a run's results go.
+class Results {
+ public:
+  // Gives `size` bytes for an output. It acquires `gil` before it uses Python.
+  virtual void* place(size_t index, const winnow_tensor& tensor, size_t size, Gil& gil) = 0;
+
+ protected:
+  ~Results() = default;
+};
+
+// `outputs` has a zeroed entry for each of the session's, and may serve any number of runs.
+void run_session(const SessionHandle& session, const Inputs& inputs,
+                 std::span<winnow_output> outputs, Results& results);
+
+// A list of new arrays. `objects` is a tuple of inputs.
+Reference run_into_new_arrays(PyObject* session, PyObject* objects);
+
+}  // namespace winnow::python

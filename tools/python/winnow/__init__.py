@@ -1,0 +1,28 @@
+"""Fast, exact selection operators for NumPy arrays and DLPack tensors."""
+
+from ._errors import Error
+from ._functions import Selection, argmax, argmin, max, min, mode, one_hot, topk, unravel_index
+from ._library import Operator, onnxruntime_plugin_path, operators
+from ._native import Step, vector_target
+from ._native import version as __version__
+from ._session import Session
+
+__all__ = [
+    "Error",
+    "Operator",
+    "Selection",
+    "Session",
+    "Step",
+    "__version__",
+    "argmax",
+    "argmin",
+    "max",
+    "min",
+    "mode",
+    "one_hot",
+    "onnxruntime_plugin_path",
+    "operators",
+    "topk",
+    "unravel_index",
+    "vector_target",
+]

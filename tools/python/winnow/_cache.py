@@ -1,0 +1,55 @@
+"""Keeps the sessions behind the functions, so that a repeated call makes none."""
+
+import functools
+import threading
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._library import find_context
+from ._session import create_for_op
+from ._tensors import Array
+
+_SESSIONS_KEPT = 32
+_BYTES_KEPT_PER_SESSION = 16 << 20
+
+
+class CachedOperator(threading.local):
+    """Runs one operator. Each thread gets sessions of its own, so there is no lock for threads to
+    wait on or for a forked child to inherit."""
+
+    def __init__(self, name: str, outputs: tuple[str, ...], attributes: tuple[str, ...]) -> None:
+        def create(threads: int | None, *values: Any) -> "_native._Session":
+            named = dict(zip(attributes, values, strict=True))
+            return create_for_op(find_context(threads), name, named, outputs)
+
+        def create_to_keep(*settings: Any) -> "_native._Session":
+            if not all(map(_is_constant, settings)):
+                raise TypeError
+            return create(*settings)
+
+        self._create = create
+        # Typed, so that 5.0 is refused whether or not 5 came before it.
+        self._find = functools.lru_cache(_SESSIONS_KEPT, typed=True)(create_to_keep)
+
+    def run(self, inputs: tuple[object, ...], *settings: Any) -> list[Array]:
+        """`settings` is the number of threads, then the attributes' values in their order."""
+        try:
+            session = self._find(*settings)
+        except TypeError:
+            session = None
+        if session is None:
+            session = self._create(*settings)
+        try:
+            return _native.run(session, inputs)
+        finally:
+            if _native.memory_bytes(session) > _BYTES_KEPT_PER_SESSION:
+                self._find.cache_clear()
+
+
+def _is_constant(value: object) -> bool:
+    """A PyTorch tensor has a hash too, but its value can change."""
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return value is None or isinstance(value, int | float | str | np.generic)
