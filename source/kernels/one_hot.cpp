@@ -1,8 +1,12 @@
 #include "kernels/one_hot.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <bit>
+#include <cmath>
 
 #include "base/arithmetic.hpp"
+#include "base/memory.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/one_hot.cpp"
@@ -15,6 +19,18 @@ namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
 using Method = OneHotPlan::Method;
+using Route = OneHotPlan::Route;
+
+// Arm's cores notice for themselves when whole cache lines are overwritten.
+constexpr bool kCanStream = HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR;
+constexpr int64_t kLineBytes = kCacheLine;
+
+OneHotTarget describe_target() { return {lane_count<uint8_t>(), kCanStream}; }
+
+// From `address` up to the next multiple of a power of two.
+HWY_INLINE int64_t bytes_until(const void* address, int64_t multiple) {
+  return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(address)) & (multiple - 1);
+}
 
 // A value repeated to fill 64 bits.
 uint64_t repeated(const std::byte* value, int size) {
@@ -44,7 +60,7 @@ HWY_NOINLINE void fill(std::byte* target, int64_t size, uint64_t word) {
   if (size >= lanes) {
     const auto vector = hn::BitCast(Tag<uint8_t>(), splat(word));
     store_vector<uint8_t>(vector, target);
-    done = lanes - (static_cast<int64_t>(reinterpret_cast<uintptr_t>(target)) & (lanes - 1));
+    done = bytes_until(target, lanes);
 #pragma GCC unroll 2
     for (; done < size - lanes; done += lanes) store_vector<uint8_t>(vector, target, done);
     store_vector<uint8_t>(vector, target, size - lanes);
@@ -78,31 +94,79 @@ HWY_NOINLINE void set_ones(const OneHotPlan& plan, const Tile& tile, const uint3
   }
 }
 
-// `tile.width` is at least a vector.
+// Only whole cache lines are streamed. The partial ones at the ends are shared with other tiles.
+void stream_bytes(const std::byte* source, int64_t size, std::byte* target) {
+  const int64_t head = std::min(bytes_until(target, kLineBytes), size);
+  const int64_t tail = head + ((size - head) & -kLineBytes);
+  __builtin_prefetch(target + size - 1, 1);
+  std::memcpy(target, source, static_cast<size_t>(head));
+  for (int64_t i = head; i < tail; i += lane_count<uint8_t>()) {
+    hn::Stream(load_vector<uint8_t>(source, i), Tag<uint8_t>(),
+               reinterpret_cast<uint8_t*>(target) + i);
+  }
+  std::memcpy(target + tail, source + tail, static_cast<size_t>(size - tail));
+}
+
 template <class T>
-HWY_NOINLINE void compare_planes(const OneHotPlan& plan, const Tile& tile, const T* places) {
+HWY_INLINE Vec<T> select_values(const T* places, Vec<T> plane, Vec<T> on, Vec<T> off) {
+  return hn::IfThenElse(hn::Eq(load_vector<T>(places), plane), on, off);
+}
+
+// Returns how many of the tile's blocks it wrote. A row shorter than a vector spills into the next,
+// so then the tile's end is left over.
+template <class T>
+HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, const T* places) {
   const int64_t lanes = lane_count<T>();
   const int64_t last = tile.width - lanes;
   const int64_t depth = plan.depth;
   const int64_t inner = plan.inner;
+  const int64_t blocks = last >= 0 ? tile.blocks : tile.blocks - divide_up(-last, depth * inner);
   const auto on = splat(static_cast<T>(tile.on));
   const auto off = splat(static_cast<T>(tile.off));
-  T* row = reinterpret_cast<T*>(tile.output);
-  for (int64_t block = 0; block < tile.blocks; ++block, places += inner) {
+  T* const output = reinterpret_cast<T*>(tile.output);
+  for (int64_t block = 0; block < blocks; ++block, places += inner) {
     for (int64_t plane = 0; plane < depth; ++plane) {
       const auto number = splat(static_cast<T>(plane));
-      T* target = row + (block * depth + plane) * inner;
-      const auto write = [&](int64_t i) HWY_ATTR {
-        const auto is_on = hn::Eq(load_vector<T>(places, i), number);
-        store_vector<T>(hn::IfThenElse(is_on, on, off), target, i);
-      };
+      T* row = output + (block * depth + plane) * inner;
+      store_vector<T>(select_values(places, number, on, off), row);
+      if (last <= 0) continue;
       // The first and the last vector overlap the aligned ones between them.
-      const auto skew = static_cast<int64_t>(reinterpret_cast<uintptr_t>(target) / sizeof(T));
-      write(0);
-      for (int64_t i = lanes - (skew & (lanes - 1)); i < last; i += lanes) write(i);
-      write(last);
+      constexpr int64_t kSize = sizeof(T);
+#pragma GCC unroll 2
+      for (int64_t i = 1 + bytes_until(row + 1, lanes * kSize) / kSize; i < last; i += lanes) {
+        store_vector<T>(select_values(places + i, number, on, off), row, i);
+      }
+      store_vector<T>(select_values(places + last, number, on, off), row, last);
     }
   }
+  return std::max<int64_t>(blocks, 0);
+}
+
+// As compare_planes, for rows of many cache lines.
+template <class T>
+HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, const T* places) {
+  constexpr int64_t kSize = sizeof(T);
+  const T values[] = {static_cast<T>(tile.off), static_cast<T>(tile.on)};
+  const auto off = splat(values[0]);
+  const auto on = splat(values[1]);
+  for (int64_t block = 0; block < tile.blocks; ++block, places += plan.inner) {
+    for (int64_t plane = 0; plane < plan.depth; ++plane) {
+      const auto number = splat(static_cast<T>(plane));
+      T* row = reinterpret_cast<T*>(tile.output) + (block * plan.depth + plane) * plan.inner;
+      const int64_t head = bytes_until(row, kLineBytes) / kSize;
+      const int64_t tail = head + ((tile.width - head) & -(kLineBytes / kSize));
+      // The partial lines at the ends have to be read, which can happen meanwhile.
+      if (head > 0) __builtin_prefetch(row, 1);
+      if (tail < tile.width) __builtin_prefetch(row + tail, 1);
+      for (int64_t i = head; i < tail; i += lane_count<T>()) {
+        hn::Stream(select_values(places + i, number, on, off), Tag<T>(), row + i);
+      }
+      for (int64_t i = 0; i < head; ++i) row[i] = values[places[i] == static_cast<T>(plane)];
+      for (int64_t i = tail; i < tile.width; ++i)
+        row[i] = values[places[i] == static_cast<T>(plane)];
+    }
+  }
+  return tile.blocks;
 }
 
 // Returns how many of the tile's blocks it wrote. A group's last vector spills into the next
@@ -135,72 +199,93 @@ int64_t shuffle_groups([[maybe_unused]] const OneHotPlan& plan, [[maybe_unused]]
   return done;
 }
 
-// `places` is a buffer.
-void write_tile(const OneHotPlan& plan, Tile tile, const int32_t* indices, std::byte* places) {
-  const int64_t line_bytes = plan.depth * plan.value_size;
-  if (plan.method == Method::compare) {
-    with_width(plan.value_size, [&]<class Bits>(Bits) {
-      auto* typed = reinterpret_cast<std::make_unsigned_t<Bits>*>(places);
-      to_places(plan, indices, tile.blocks * tile.width, typed);
-      compare_planes(plan, tile, typed);
-    });
-    return;
+// Returns how many of the tile's blocks the plan's method could write with vectors alone.
+int64_t write_by_vectors(const OneHotPlan& plan, const Tile& tile, const int32_t* indices,
+                         std::byte* buffer) {
+  const int64_t count = tile.blocks * tile.width;
+  if (plan.method == Method::shuffle) {
+    auto* places = reinterpret_cast<uint8_t*>(buffer);
+    to_places(plan, indices, count, places);
+    return shuffle_groups(plan, tile, places);
   }
-  // A shuffle costs as much for each vector as setting a one does for each line.
-  if (plan.method == Method::shuffle && line_bytes <= lane_count<uint8_t>()) {
-    auto* bytes = reinterpret_cast<uint8_t*>(places);
-    to_places(plan, indices, tile.blocks * tile.width, bytes);
-    const int64_t done = shuffle_groups(plan, tile, bytes);
-    if (done == tile.blocks) return;
-    tile.blocks -= done;
-    tile.output += done * plan.inner * line_bytes;
-    indices += done * plan.inner;
-  }
-  auto* words = reinterpret_cast<uint32_t*>(places);
-  to_places(plan, indices, tile.blocks * tile.width, words);
-  if (plan.method != Method::fill_whole) {
-    fill(tile.output, tile.blocks * plan.inner * line_bytes, tile.off);
-  }
-  with_width(plan.value_size, [&]<class Bits>(Bits) { set_ones<Bits>(plan, tile, words); });
+  if (plan.method != Method::compare) return 0;
+  return with_width(plan.value_size, [&]<class Bits>(Bits) {
+    auto* places = reinterpret_cast<std::make_unsigned_t<Bits>*>(buffer);
+    to_places(plan, indices, count, places);
+    if constexpr (kCanStream) {
+      if (plan.route == Route::streamed) return stream_planes(plan, tile, places);
+    }
+    return compare_planes(plan, tile, places);
+  });
 }
 
-// For depths past vectors' lanes, where a line takes far longer to fill than its index to read.
-void set_distant_ones(const OneHotPlan& plan, const Tile& tile, const std::byte* indices) {
-  for (int64_t i = 0; i < tile.blocks * tile.width; ++i) {
-    const int64_t index = load_index(plan.index_type, indices + i * plan.reader.item_size());
-    const int64_t plane = index < 0 ? index + plan.wrap : index;
-    if (plane < 0 || plane >= plan.depth) continue;
-    const int64_t offset = (i / tile.width * plan.depth + plane) * plan.inner + i % tile.width;
-    std::memcpy(tile.output + offset * plan.value_size, &tile.on,
-                static_cast<size_t>(plan.value_size));
+// The tile is of whole blocks, unless the output was filled beforehand.
+void fill_tile(const OneHotPlan& plan, const Tile& tile) {
+  if (plan.method == Method::fill_whole) return;
+  fill(tile.output, tile.blocks * plan.depth * plan.inner * plan.value_size, tile.off);
+}
+
+// The index with its fraction cut off. NaN is out of range at every depth.
+HWY_INLINE int64_t load_index(DType dtype, const std::byte* element) {
+  if (dtype == WINNOW_INT64) return load<int64_t>(element);
+  if (is_float(dtype) && std::isnan(load_real(dtype, element))) return INT64_MAX;
+  return load_integer(dtype, element);
+}
+
+void write_one_by_one(const OneHotPlan& plan, const Tile& tile, const std::byte* indices) {
+  fill_tile(plan, tile);
+  for (int64_t block = 0; block < tile.blocks; ++block) {
+    for (int64_t i = 0; i < tile.width; ++i, indices += plan.reader.item_size()) {
+      const int64_t index = load_index(plan.index_type, indices);
+      const int64_t plane = index < 0 ? index + plan.wrap : index;
+      if (plane < 0 || plane >= plan.depth) continue;
+      const int64_t offset = (block * plan.depth + plane) * plan.inner + i;
+      with_width(plan.value_size,
+                 [&]<class Bits>(Bits) { store(static_cast<Bits>(tile.on), tile.output, offset); });
+    }
   }
+}
+
+// `indices` may lie in the first of the two `buffers`.
+void write_tile(const OneHotPlan& plan, Tile tile, const std::byte* indices, std::byte* buffers) {
+  const int64_t count = tile.blocks * tile.width;
+  if (count < OneHotPlan::kLeastVectorCount || plan.depth > OneHotPlan::kMostVectorDepth) {
+    return write_one_by_one(plan, tile, indices);
+  }
+  auto* converted = reinterpret_cast<int32_t*>(buffers + plan.buffer_size);
+  convert_to_int32(plan.index_type, indices, count, converted);
+  const int64_t done = write_by_vectors(plan, tile, converted, buffers);
+  if (done == tile.blocks) return;
+
+  tile.blocks -= done;
+  tile.output += done * plan.depth * plan.inner * plan.value_size;
+  auto* places = reinterpret_cast<uint32_t*>(buffers);
+  to_places(plan, converted + done * plan.inner, tile.blocks * tile.width, places);
+  fill_tile(plan, tile);
+  with_width(plan.value_size, [&]<class Bits>(Bits) { set_ones<Bits>(plan, tile, places); });
 }
 
 void write_tiles(const OneHotPlan& plan, const OneHotData& data, int64_t begin, int64_t end,
-                 std::byte* buffers) {
+                 std::byte* scratch) {
   const uint64_t on = repeated(data.on, plan.value_size);
   const uint64_t off = repeated(data.off, plan.value_size);
-  auto* converted = reinterpret_cast<int32_t*>(buffers + plan.buffer_size);
+  const int64_t block_bytes = plan.depth * plan.inner * plan.value_size;
+  const int64_t strips = plan.strips_per_block;
+  const bool is_staged = kCanStream && plan.route == Route::staged;
   for (int64_t number = begin; number < end; ++number) {
-    const bool has_strips = plan.strips_per_block > 1;
-    const int64_t block =
-        has_strips ? number / plan.strips_per_block : number * plan.blocks_per_tile;
-    const int64_t strip = has_strips ? number % plan.strips_per_block : 0;
+    const int64_t block = strips > 1 ? number / strips : number * plan.blocks_per_tile;
+    const int64_t strip = strips > 1 ? number % strips : 0;
     const int64_t column = strip * plan.strip_width;
-    const Tile tile{std::min(plan.blocks_per_tile, plan.outer - block),
-                    strip + 1 < plan.strips_per_block ? plan.strip_width : plan.inner - column,
-                    data.output + (block * plan.depth * plan.inner + column) * plan.value_size, on,
-                    off};
-    const int64_t count = tile.blocks * tile.width;
+    const int64_t blocks = std::min(plan.blocks_per_tile, plan.outer - block);
+    const int64_t width = strip + 1 < strips ? plan.strip_width : plan.inner - column;
     const std::byte* indices =
-        plan.reader.read(data.indices, block * plan.inner + column, count, buffers);
-    if (plan.depth > OneHotPlan::kMostVectorDepth) {
-      set_distant_ones(plan, tile, indices);
-    } else {
-      convert_to_int32(plan.index_type, indices, count, converted);
-      write_tile(plan, tile, converted, buffers);
-    }
+        plan.reader.read(data.indices, block * plan.inner + column, blocks * width, scratch);
+    std::byte* output = data.output + block * block_bytes + column * plan.value_size;
+    std::byte* stage = is_staged ? scratch + 2 * plan.buffer_size : output;
+    write_tile(plan, {blocks, width, stage, on, off}, indices, scratch);
+    if (is_staged) stream_bytes(stage, blocks * block_bytes, output);
   }
+  if (plan.route != Route::cached) hwy::FlushStream();
 }
 
 void fill_elements(const OneHotPlan& plan, const OneHotData& data, int64_t begin, int64_t end) {
@@ -216,6 +301,7 @@ HWY_AFTER_NAMESPACE();
 namespace winnow::internal {
 namespace {
 
+HWY_EXPORT(describe_target);
 HWY_EXPORT(write_tiles);
 HWY_EXPORT(fill_elements);
 
@@ -230,6 +316,8 @@ void fill_whole(const OneHotPlan& plan, const OneHotData& data, const Executor& 
 
 }  // namespace
 
+OneHotTarget one_hot_target() { return HWY_DYNAMIC_DISPATCH(describe_target)(); }
+
 void one_hot(const OneHotPlan& plan, const OneHotData& data, std::byte* scratch,
              const Executor& executor) {
   int workers = plan.workers;
@@ -241,7 +329,7 @@ void one_hot(const OneHotPlan& plan, const OneHotData& data, std::byte* scratch,
   }
   executor.for_ranges(plan.tile_count, workers, [&](int64_t begin, int64_t end, int worker) {
     HWY_DYNAMIC_DISPATCH(write_tiles)
-    (plan, data, begin, end, scratch + worker * 2 * plan.buffer_size);
+    (plan, data, begin, end, scratch + worker * plan.worker_scratch_size());
   });
 }
 

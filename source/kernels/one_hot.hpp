@@ -27,15 +27,25 @@ struct OneHotPlan {
     fill_whole,  // fill the whole output, then set its few ones
   };
 
+  // A large output is written past the caches, which saves reading the memory that it replaces.
+  enum class Route {
+    cached,
+    streamed,  // by Method::compare itself
+    staged,    // each tile is made in a buffer, and streamed from there
+  };
+
   // Past this depth indices are read one by one. No finite float16 reaches it.
   static constexpr int64_t kMostVectorDepth = 65'535;
+  // So are fewer indices than this.
+  static constexpr int64_t kLeastVectorCount = kMaxVectorBytes / 4;
 
   OneHotPlan() = default;
   // Looks at the layout of `indices` only. The output's size is neither 0 nor past int64.
   OneHotPlan(const Tensor& indices, int axis, int64_t line_length, bool wraps, int element_bytes,
              const Executor& executor);
 
-  int64_t scratch_size() const { return workers * 2 * buffer_size; }
+  int64_t scratch_size() const { return workers * worker_scratch_size(); }
+  int64_t worker_scratch_size() const { return 2 * buffer_size + stage_size; }
 
   TileReader reader;
   DType index_type = WINNOW_NONE;
@@ -46,6 +56,7 @@ struct OneHotPlan {
   int64_t wrap = 0;  // what is added to a negative index
 
   Method method = Method::fill_whole;
+  Route route = Route::cached;
   int workers = 1;
   // A tile is several whole blocks, or one of a block's strips. The last strip takes the rest.
   int64_t blocks_per_tile = 1;
@@ -53,8 +64,16 @@ struct OneHotPlan {
   int64_t strip_width = 1;
   int64_t tile_count = 0;
   int64_t buffer_size = 0;  // each worker has two buffers, of 8 bytes for each index of a tile
+  int64_t stage_size = 0;
   OneHotPattern pattern;
 };
+
+// What a plan needs to know of the instruction set.
+struct OneHotTarget {
+  int64_t vector_bytes;
+  bool can_stream;
+};
+OneHotTarget one_hot_target();
 
 struct OneHotData {
   const std::byte* indices;

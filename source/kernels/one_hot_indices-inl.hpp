@@ -6,8 +6,6 @@
 #define WINNOW_KERNELS_ONE_HOT_INDICES_INL
 #endif
 
-#include <cmath>
-
 #include "kernels/one_hot.hpp"
 #include "kernels/vector-inl.hpp"
 
@@ -16,13 +14,6 @@ namespace winnow::internal::HWY_NAMESPACE {
 
 // Out of range, with either sign, at every depth that vectors handle.
 inline constexpr int32_t kFarIndex = OneHotPlan::kMostVectorDepth + 1;
-
-// The index with its fraction cut off. NaN is out of range at every depth.
-HWY_INLINE int64_t load_index(DType dtype, const std::byte* element) {
-  if (dtype == WINNOW_INT64) return load<int64_t>(element);
-  if (is_float(dtype) && std::isnan(load_real(dtype, element))) return INT64_MAX;
-  return load_integer(dtype, element);
-}
 
 // Lanes of T, as many as a vector has room for once they are 32 bits wide or more.
 template <class T, class Stored = T>
@@ -79,13 +70,6 @@ HWY_INLINE void convert_as(const std::byte* indices, int64_t count, int32_t* tar
 
 HWY_INLINE void convert_to_int32(DType dtype, const std::byte* indices, int64_t count,
                                  int32_t* target) {
-  if (count < lane_count<int32_t>()) {
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t index = load_index(dtype, indices + i * element_size(dtype));
-      target[i] = static_cast<int32_t>(std::clamp<int64_t>(index, -kFarIndex, kFarIndex));
-    }
-    return;
-  }
   switch (dtype) {
     case WINNOW_FLOAT64:
       return convert_as<double, WINNOW_FLOAT64>(indices, count, target);

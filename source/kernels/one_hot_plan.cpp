@@ -6,34 +6,54 @@ namespace winnow::internal {
 namespace {
 
 using Method = OneHotPlan::Method;
+using Route = OneHotPlan::Route;
 
 constexpr int64_t kTileIndices = 1024;
+// Long runs in each plane, and several rows of a transposed input, make better use of memory.
+constexpr int64_t kLongTileIndices = 4096;
 // What is filled at a time stays in the first-level cache if it can, and in the second at least.
 constexpr int64_t kFillBytes = 16 << 10;
 constexpr int64_t kMostFillBytes = 256 << 10;
-// Given this much at once, memset writes past the caches, at twice the speed.
+// An output this large won't stay in cache. memset, given that much at once, streams it.
 constexpr int64_t kUncachedBytes = 32 << 20;
+// Writing many planes side by side defeats the prefetchers, so there streaming wins sooner.
+constexpr int64_t kUncachedPlanesBytes = 8 << 20;
 // Planes are numbered in lanes as narrow as a byte, and one more number means none.
 constexpr int64_t kMostComparedDepth = UINT8_MAX;
 
-Method choose_method(const OneHotPlan& plan) {
-  const int64_t line_bytes = plan.depth * plan.value_size;
-  const int64_t block_bytes = line_bytes * plan.inner;
-  const bool block_fits = block_bytes <= kMostFillBytes && plan.inner <= kTileIndices;
+int64_t line_bytes(const OneHotPlan& plan) { return plan.depth * plan.value_size; }
+int64_t block_bytes(const OneHotPlan& plan) { return line_bytes(plan) * plan.inner; }
+int64_t output_bytes(const OneHotPlan& plan) { return block_bytes(plan) * plan.outer; }
+
+bool tile_holds_block(const OneHotPlan& plan) {
+  return block_bytes(plan) <= kMostFillBytes && plan.inner <= kTileIndices;
+}
+
+Method choose_method(const OneHotPlan& plan, int64_t vector_bytes) {
   if (plan.depth > kMostComparedDepth) {
     const bool is_sparse_and_huge =
-        line_bytes >= 1024 && block_bytes * plan.outer >= kUncachedBytes;
-    return block_fits && !is_sparse_and_huge ? Method::fill_tiles : Method::fill_whole;
+        line_bytes(plan) >= 2048 && output_bytes(plan) >= kUncachedBytes;
+    return tile_holds_block(plan) && !is_sparse_and_huge ? Method::fill_tiles : Method::fill_whole;
   }
-  // In longer lines, setting the ones is little work beside filling.
-  const bool line_is_short = line_bytes <= OneHotPattern::kMostLineBytes;
-  if (plan.inner * plan.value_size >= kMaxVectorBytes && (line_is_short || !block_fits)) {
-    return Method::compare;
+  if (!tile_holds_block(plan)) return Method::compare;
+  if (plan.outer * plan.inner < 4 * OneHotPattern::kMostIndices) return Method::fill_tiles;
+  // Filling a line and setting its one costs about as much as comparing two vectors, or as
+  // shuffling one.
+  const int64_t row_bytes = plan.inner * plan.value_size;
+  if (row_bytes < vector_bytes && line_bytes(plan) <= vector_bytes &&
+      plan.inner <= OneHotPattern::kMostIndices) {
+    return Method::shuffle;
   }
-  const bool repays_pattern = plan.outer * plan.inner >= 4 * OneHotPattern::kMostIndices;
-  return line_is_short && plan.inner <= OneHotPattern::kMostIndices && repays_pattern
-             ? Method::shuffle
-             : Method::fill_tiles;
+  const int64_t vectors = plan.depth * divide_up(row_bytes, vector_bytes);
+  return vectors <= 2 * plan.inner ? Method::compare : Method::fill_tiles;
+}
+
+Route choose_route(const OneHotPlan& plan) {
+  if (plan.method == Method::fill_whole) return Route::cached;
+  if (!tile_holds_block(plan)) {
+    return output_bytes(plan) >= kUncachedPlanesBytes ? Route::streamed : Route::cached;
+  }
+  return output_bytes(plan) >= kUncachedBytes ? Route::staged : Route::cached;
 }
 
 void prepare_pattern(OneHotPlan& plan) {
@@ -55,16 +75,21 @@ void prepare_pattern(OneHotPlan& plan) {
 }
 
 void cut_into_tiles(OneHotPlan& plan) {
-  plan.strip_width = std::min(plan.inner, kTileIndices);
+  const bool long_tiles = plan.route == Route::streamed || !plan.reader.is_dense();
+  const int64_t tile_indices = long_tiles ? kLongTileIndices : kTileIndices;
+  plan.strip_width = std::min(plan.inner, tile_indices);
   plan.strips_per_block = plan.inner / plan.strip_width;
-  int64_t blocks = kTileIndices / plan.strip_width;
-  if (plan.method == Method::fill_tiles) {
-    blocks = std::min(blocks, kFillBytes / (plan.depth * plan.inner * plan.value_size));
+  int64_t blocks = tile_indices / plan.strip_width;
+  if (plan.method == Method::fill_tiles || plan.route == Route::staged) {
+    blocks = std::min(blocks, kFillBytes / block_bytes(plan));
   }
   plan.blocks_per_tile = std::clamp<int64_t>(blocks, 1, plan.outer);
   plan.tile_count = divide_up(plan.outer, plan.blocks_per_tile) * plan.strips_per_block;
   const int64_t widest = plan.strip_width + plan.inner % plan.strip_width;
   plan.buffer_size = round_up(8 * plan.blocks_per_tile * widest, kMaxVectorBytes) + kMaxVectorBytes;
+  if (plan.route == Route::staged) {
+    plan.stage_size = round_up(plan.blocks_per_tile * block_bytes(plan), kMaxVectorBytes);
+  }
 }
 
 }  // namespace
@@ -77,7 +102,9 @@ OneHotPlan::OneHotPlan(const Tensor& indices, int axis, int64_t line_length, boo
       depth(line_length),
       wrap(wraps ? line_length : 0) {
   for (int i = 0; i < indices.rank(); ++i) (i < axis ? outer : inner) *= indices.shape[i];
-  method = choose_method(*this);
+  const OneHotTarget target = one_hot_target();
+  method = choose_method(*this, target.vector_bytes);
+  if (target.can_stream) route = choose_route(*this);
   if (method == Method::shuffle) prepare_pattern(*this);
   cut_into_tiles(*this);
   const double per_index =

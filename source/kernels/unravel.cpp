@@ -41,6 +41,20 @@ HWY_INLINE Vec<uint32_t> divide(Vec<uint32_t>& n, const Divisor& divisor) {
   return hn::Sub(dividend, hn::Mul(n, splat(static_cast<uint32_t>(divisor.value))));
 }
 
+// Below kRealLimit, (n + 0.5) / value is further from an integer than two roundings can move it, in
+// any rounding mode. The rest is exact. An integer added to 2^52 stands in the double's low bits.
+HWY_INLINE Vec<uint64_t> divide(Vec<uint64_t>& n, const RealDivisor& divisor) {
+  const Tag<uint64_t> tag;
+  const auto base = splat(0x1p52);
+  const auto base_bits = hn::BitCast(tag, base);
+  const auto raised = hn::BitCast(Tag<double>(), hn::Or(n, base_bits));
+  const auto middle = hn::Sub(raised, splat(0x1p52 - 0.5));
+  const auto quotient = hn::Floor(hn::Mul(middle, splat(divisor.reciprocal)));
+  n = hn::Xor(hn::BitCast(tag, hn::Add(quotient, base)), base_bits);
+  return hn::Xor(hn::BitCast(tag, hn::NegMulAdd(quotient, splat(divisor.value), raised)),
+                 base_bits);
+}
+
 template <class T>
 using Lane = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
@@ -64,8 +78,9 @@ HWY_INLINE void store_lanes(Vec<Lane<T>> lanes, T* target) {
   }
 }
 
-template <class T>
-bool unravel_as(const UnravelPlan& plan, const T* indices, int64_t count, T* coordinates) {
+template <class T, class Divisors>
+bool unravel_as(const UnravelPlan& plan, const Divisors& divisors, const T* indices, int64_t count,
+                T* coordinates) {
   using L = Lane<T>;
   const int64_t lanes = lane_count<L>();
   const int64_t plane = plan.count;
@@ -82,7 +97,7 @@ bool unravel_as(const UnravelPlan& plan, const T* indices, int64_t count, T* coo
     signs = hn::Or3(signs, first, hn::Sub(largest, first));
     signs = hn::Or3(signs, second, hn::Sub(largest, second));
     for (int axis = last_axis; axis > 0; --axis) {
-      const Divisor divisor = plan.narrow[static_cast<size_t>(axis)];
+      const auto divisor = divisors[static_cast<size_t>(axis)];
       store_lanes(divide(first, divisor), coordinates + axis * plane + i);
       store_lanes(divide(second, divisor), coordinates + axis * plane + i + lanes);
     }
@@ -95,7 +110,7 @@ bool unravel_as(const UnravelPlan& plan, const T* indices, int64_t count, T* coo
 
 #endif
 
-// Returns whether it did the work and every index was in range. Needs plan.largest < 2^31.
+// Returns whether it did the work and every index was in range.
 bool unravel_vectors([[maybe_unused]] const UnravelPlan& plan,
                      [[maybe_unused]] const std::byte* indices, [[maybe_unused]] int64_t count,
                      [[maybe_unused]] std::byte* coordinates) {
@@ -104,9 +119,14 @@ bool unravel_vectors([[maybe_unused]] const UnravelPlan& plan,
 #else
   return with_width(plan.reader.item_size(), [&]<class Bits>(Bits) {
     using T = std::make_unsigned_t<Bits>;
-    return count >= 2 * lane_count<Lane<T>>() &&
-           unravel_as(plan, reinterpret_cast<const T*>(indices), count,
-                      reinterpret_cast<T*>(coordinates));
+    if (count < 2 * lane_count<Lane<T>>()) return false;
+    const auto* source = reinterpret_cast<const T*>(indices);
+    auto* target = reinterpret_cast<T*>(coordinates);
+    if (plan.largest < kNarrowLimit) return unravel_as(plan, plan.narrow, source, count, target);
+    if constexpr (sizeof(T) == 8) {
+      if (plan.largest < kRealLimit) return unravel_as(plan, plan.real, source, count, target);
+    }
+    return false;
   });
 #endif
 }
@@ -122,7 +142,6 @@ namespace {
 HWY_EXPORT(unravel_vectors);
 
 constexpr int64_t kTileLength = 2048;
-constexpr uint64_t kNarrowLimit = uint64_t{1} << 31;
 
 // `value` is at most 2^bits.
 Divisor make_divisor(uint64_t value, int bits) {
@@ -165,8 +184,7 @@ int64_t unravel_scalars(const UnravelPlan& plan, const std::byte* indices, int64
 // leave finding it to the scalar loop.
 int64_t unravel_tile(const UnravelPlan& plan, const std::byte* indices, int64_t count,
                      std::byte* coordinates) {
-  if (plan.rank > 0 && plan.largest < kNarrowLimit &&
-      HWY_DYNAMIC_DISPATCH(unravel_vectors)(plan, indices, count, coordinates)) {
+  if (plan.rank > 0 && HWY_DYNAMIC_DISPATCH(unravel_vectors)(plan, indices, count, coordinates)) {
     return count;
   }
   return with_width(plan.reader.item_size(), [&]<class Bits>(Bits) {
@@ -186,10 +204,11 @@ UnravelPlan::UnravelPlan(const Tensor& indices, const Shape& dims, int64_t produ
     wide[axis] = make_divisor(dimension, 63);
     // Any divisor above every index gives the same result.
     narrow[axis] = make_divisor(std::min(dimension, kNarrowLimit), 31);
+    real[axis] = {static_cast<double>(dimension), 1 / static_cast<double>(dimension)};
   }
-  const double per_coordinate = largest >= kNarrowLimit    ? 0.6
-                                : indices.item_size() == 8 ? 0.15
-                                                           : 0.08;
+  const bool is_wide = indices.item_size() == 8;
+  const bool has_vectors = largest < (is_wide ? kRealLimit : kNarrowLimit);
+  const double per_coordinate = has_vectors ? (is_wide ? 0.15 : 0.08) : 0.6;
   const double per_index = per_coordinate * (rank + 1) + (reader.is_dense() ? 0 : 0.4);
   workers = executor.workers_for(per_index * static_cast<double>(count));
 }

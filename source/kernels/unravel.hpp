@@ -16,6 +16,15 @@ struct Divisor {
   int shift = 0;
 };
 
+// Indices below these limits are divided in vectors: of 32-bit integers, or else of doubles.
+inline constexpr uint64_t kNarrowLimit = uint64_t{1} << 31;
+inline constexpr uint64_t kRealLimit = uint64_t{1} << 49;
+
+struct RealDivisor {
+  double value = 1;
+  double reciprocal = 1;
+};
+
 struct UnravelPlan {
   UnravelPlan() = default;
   // Looks at the layout of `indices` only. `product` is that of `dims`, which are all positive.
@@ -29,9 +38,10 @@ struct UnravelPlan {
   int workers = 1;
   // The largest valid index. Read as unsigned, a negative index is larger.
   uint64_t largest = 0;
-  // For each dimension but the first: with 63 bits, and with 31 for vectors.
+  // For each dimension but the first: with 63 bits, with 31, and as doubles.
   std::array<Divisor, kMaxRank> wide;
   std::array<Divisor, kMaxRank> narrow;
+  std::array<RealDivisor, kMaxRank> real;
 };
 
 // Writes `plan.rank` planes of `plan.count` coordinates, of the indices' type. If an index is out
