@@ -71,27 +71,41 @@ HWY_NOINLINE void fill(std::byte* target, int64_t size, uint64_t word) {
   std::memcpy(target + done, &word, static_cast<size_t>(size - done));
 }
 
-// An index without a place writes to a dummy, since a branch on it might be unpredictable.
-template <class T>
-HWY_NOINLINE void set_ones(const OneHotPlan& plan, const Tile& tile, const uint32_t* places) {
-  const auto on = static_cast<T>(tile.on);
-  const int64_t depth = plan.depth;
-  const int64_t inner = plan.inner;
-  // One loop runs along the longer side of the tile, so that narrow blocks don't make it short.
-  const bool along_blocks = tile.blocks > tile.width;
-  const int64_t runs = along_blocks ? tile.width : tile.blocks;
-  const int64_t length = along_blocks ? tile.blocks : tile.width;
-  const int64_t place_step = along_blocks ? tile.width : 1;
-  const int64_t line_step = along_blocks ? depth * inner : 1;
-  T dummy;
-  for (int64_t run = 0; run < runs; ++run) {
-    const uint32_t* place = places + run * (along_blocks ? 1 : tile.width);
-    T* line = reinterpret_cast<T*>(tile.output) + run * (along_blocks ? 1 : depth * inner);
-    for (int64_t i = 0; i < length; ++i) {
-      const int64_t plane = place[i * place_step];
-      *(plane < depth ? line + i * line_step + plane * inner : &dummy) = on;
-    }
+// For a tile of whole blocks, turns each place into the offset of its one. An index without a place
+// gets 0, since a branch on it might be unpredictable. Works in whole vectors.
+HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* places) {
+  const Tag<int32_t> tag;
+  const auto depth = splat(static_cast<int32_t>(plan.depth));
+  const auto inner = splat(static_cast<int32_t>(plan.inner));
+  const auto more_planes = hn::Sub(depth, splat<int32_t>(1));
+  const auto reciprocal = splat(1 / static_cast<float>(plan.inner));
+  const auto step = splat(static_cast<int32_t>(lane_count<int32_t>()));
+  auto number = hn::Iota(tag, 0);
+  for (int64_t i = 0; i < count; i += lane_count<int32_t>(), number = hn::Add(number, step)) {
+    // A tile has so few indices that rounding can't carry the quotient past an integer.
+    const auto middle = hn::Add(hn::ConvertTo(Tag<float>(), number), splat(0.5F));
+    const auto block = hn::ConvertTo(tag, hn::Mul(middle, reciprocal));
+    const auto place = load_vector<int32_t>(places, i);
+    const auto offset =
+        hn::Add(number, hn::Mul(hn::Add(hn::Mul(block, more_planes), place), inner));
+    store_vector<int32_t>(hn::IfThenElseZero(hn::Lt(place, depth), offset), places, i);
   }
+}
+
+template <class T>
+void store_at(T value, const int32_t* offsets, int64_t count, std::byte* target) {
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) store(value, target, offsets[i]);
+}
+
+HWY_INLINE void set_ones(const OneHotPlan& plan, const Tile& tile, int32_t* places) {
+  const int64_t count = tile.blocks * tile.width;
+  const uint64_t first = places[0] == 0 ? tile.on : tile.off;
+  to_offsets(plan, count, places);
+  with_width(plan.value_size, [&]<class Bits>(Bits) {
+    store_at(static_cast<Bits>(tile.on), places, count, tile.output);
+    store(static_cast<Bits>(first), tile.output);
+  });
 }
 
 // Only whole cache lines are streamed. The partial ones at the ends are shared with other tiles.
@@ -219,9 +233,8 @@ int64_t write_by_vectors(const OneHotPlan& plan, const Tile& tile, const int32_t
   });
 }
 
-// The tile is of whole blocks, unless the output was filled beforehand.
+// The tile is of whole blocks.
 void fill_tile(const OneHotPlan& plan, const Tile& tile) {
-  if (plan.method == Method::fill_whole) return;
   fill(tile.output, tile.blocks * plan.depth * plan.inner * plan.value_size, tile.off);
 }
 
@@ -233,7 +246,7 @@ HWY_INLINE int64_t load_index(DType dtype, const std::byte* element) {
 }
 
 void write_one_by_one(const OneHotPlan& plan, const Tile& tile, const std::byte* indices) {
-  fill_tile(plan, tile);
+  if (plan.method != Method::fill_whole) fill_tile(plan, tile);
   for (int64_t block = 0; block < tile.blocks; ++block) {
     for (int64_t i = 0; i < tile.width; ++i, indices += plan.reader.item_size()) {
       const int64_t index = load_index(plan.index_type, indices);
@@ -249,7 +262,7 @@ void write_one_by_one(const OneHotPlan& plan, const Tile& tile, const std::byte*
 // `indices` may lie in the first of the two `buffers`.
 void write_tile(const OneHotPlan& plan, Tile tile, const std::byte* indices, std::byte* buffers) {
   const int64_t count = tile.blocks * tile.width;
-  if (count < OneHotPlan::kLeastVectorCount || plan.depth > OneHotPlan::kMostVectorDepth) {
+  if (count < OneHotPlan::kLeastVectorCount || plan.method == Method::fill_whole) {
     return write_one_by_one(plan, tile, indices);
   }
   auto* converted = reinterpret_cast<int32_t*>(buffers + plan.buffer_size);
@@ -262,7 +275,7 @@ void write_tile(const OneHotPlan& plan, Tile tile, const std::byte* indices, std
   auto* places = reinterpret_cast<uint32_t*>(buffers);
   to_places(plan, converted + done * plan.inner, tile.blocks * tile.width, places);
   fill_tile(plan, tile);
-  with_width(plan.value_size, [&]<class Bits>(Bits) { set_ones<Bits>(plan, tile, places); });
+  set_ones(plan, tile, reinterpret_cast<int32_t*>(places));
 }
 
 void write_tiles(const OneHotPlan& plan, const OneHotData& data, int64_t begin, int64_t end,

@@ -34,9 +34,10 @@ struct OneHotPlan {
     staged,    // each tile is made in a buffer, and streamed from there
   };
 
-  // Past this depth indices are read one by one. No finite float16 reaches it.
+  // Greater depths take Method::fill_whole, which reads indices one by one. No finite float16
+  // reaches it.
   static constexpr int64_t kMostVectorDepth = 65'535;
-  // So are fewer indices than this.
+  // Fewer indices than this are read one by one too.
   static constexpr int64_t kLeastVectorCount = kMaxVectorBytes / 4;
 
   OneHotPlan() = default;

@@ -11,9 +11,9 @@ using Route = OneHotPlan::Route;
 constexpr int64_t kTileIndices = 1024;
 // Long runs in each plane, and several rows of a transposed input, make better use of memory.
 constexpr int64_t kLongTileIndices = 4096;
-// What is filled at a time stays in the first-level cache if it can, and in the second at least.
-constexpr int64_t kFillBytes = 16 << 10;
-constexpr int64_t kMostFillBytes = 256 << 10;
+// Tiles that stay in the first-level cache, and in the second.
+constexpr int64_t kSmallTileBytes = 16 << 10;
+constexpr int64_t kLargeTileBytes = 256 << 10;
 // An output this large won't stay in cache. memset, given that much at once, streams it.
 constexpr int64_t kUncachedBytes = 32 << 20;
 // Writing many planes side by side defeats the prefetchers, so there streaming wins sooner.
@@ -26,10 +26,11 @@ int64_t block_bytes(const OneHotPlan& plan) { return line_bytes(plan) * plan.inn
 int64_t output_bytes(const OneHotPlan& plan) { return block_bytes(plan) * plan.outer; }
 
 bool tile_holds_block(const OneHotPlan& plan) {
-  return block_bytes(plan) <= kMostFillBytes && plan.inner <= kTileIndices;
+  return block_bytes(plan) <= kLargeTileBytes && plan.inner <= kTileIndices;
 }
 
 Method choose_method(const OneHotPlan& plan, int64_t vector_bytes) {
+  if (plan.depth > OneHotPlan::kMostVectorDepth) return Method::fill_whole;
   if (plan.depth > kMostComparedDepth) {
     const bool is_sparse_and_huge =
         line_bytes(plan) >= 2048 && output_bytes(plan) >= kUncachedBytes;
@@ -80,8 +81,10 @@ void cut_into_tiles(OneHotPlan& plan) {
   plan.strip_width = std::min(plan.inner, tile_indices);
   plan.strips_per_block = plan.inner / plan.strip_width;
   int64_t blocks = tile_indices / plan.strip_width;
-  if (plan.method == Method::fill_tiles || plan.route == Route::staged) {
-    blocks = std::min(blocks, kFillBytes / block_bytes(plan));
+  if (plan.route == Route::staged || plan.method == Method::fill_tiles) {
+    // Long fills are the fastest, which counts for more than a cache miss if ones are far apart.
+    const bool large = plan.route == Route::cached && line_bytes(plan) >= 512;
+    blocks = std::min(blocks, (large ? kLargeTileBytes : kSmallTileBytes) / block_bytes(plan));
   }
   plan.blocks_per_tile = std::clamp<int64_t>(blocks, 1, plan.outer);
   plan.tile_count = divide_up(plan.outer, plan.blocks_per_tile) * plan.strips_per_block;

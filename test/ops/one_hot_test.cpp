@@ -50,6 +50,45 @@ TEST_SUITE_BEGIN("OneHot");
 
 WINNOW_AXIS_SWEEPS("OneHot", make, 1'000'000)
 
+// The way of writing depends on the bytes in a line, in a plane and in a block.
+TEST_CASE("OneHot: depths and inner sizes around the limits of each method") {
+  Random random;
+  for (const int64_t depth : {1, 2, 3, 8, 16, 17, 33, 64, 65, 255, 256, 65'535, 65'536}) {
+    for (const int64_t inner : {1, 2, 5, 15, 16, 17, 33, 63, 65, 1024, 1025, 2049}) {
+      if (depth * inner > 600'000) continue;
+      const int64_t outer = std::min(2500 / inner + 1, 600'000 / (depth * inner));
+      check(make(problem_of(random, random.pick(kAllTypes), {outer, depth, inner}, 1), random));
+    }
+  }
+}
+
+TEST_CASE("OneHot: outputs that are too large for the caches") {
+  Random random;
+  const auto check_with = [&](winnow_dtype dtype, const Shape& shape) {
+    Case test = make(problem_of(random, dtype, shape, 1), random);
+    test.inputs[2] = integers(dtype, {}, {0x0102030405060708});
+    test.inputs[3] = integers(dtype, {}, {random.pick({0, 0x1234})});
+    check(test);
+  };
+  // Planes of 8 MiB in all, which start anywhere in a cache line.
+  check_with(WINNOW_INT8, {1, 250, 34'001});
+  check_with(WINNOW_INT16, {3, 200, 7'001});
+  check_with(WINNOW_INT32, {20, 100, 1'051});
+  check_with(WINNOW_INT64, {1, 21, 50'001});
+  // 32 MiB of short, middling and long lines.
+  check_with(WINNOW_INT64, {200'001, 7, 3});
+  check_with(WINNOW_INT64, {42'001, 101, 1});
+  check_with(WINNOW_INT64, {4'201, 1'001, 1});
+}
+
+TEST_CASE("OneHot: every 16-bit float as an index") {
+  for (const winnow_dtype dtype : {WINNOW_FLOAT16, WINNOW_BFLOAT16}) {
+    Array indices(dtype, {1 << 16});
+    for (int64_t i = 0; i < indices.count(); ++i) indices.set_bits(i, static_cast<uint64_t>(i));
+    check({"OneHot", {{"depth", 5}}, {indices}});
+  }
+}
+
 TEST_CASE("OneHot: out of range is all off, and -1 wraps") {
   check_gives({"OneHot", {{"depth", 3}}, {int64s({4}, {1, -1, 3, -4})}},
               {float32s({4, 3}, {0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0})});

@@ -125,6 +125,36 @@ TEST_CASE("UnravelIndex: a bad index is found at any place") {
   }
 }
 
+TEST_CASE("UnravelIndex: the first of several bad indices is named") {
+  for (const int64_t dimension : {int64_t{10}, int64_t{1} << 40, int64_t{1} << 60}) {
+    Array indices(WINNOW_INT64, {400'000});
+    for (int64_t i = 99'001; i < indices.count(); i += 1000) {
+      indices.set_bits(i, static_cast<uint64_t>(-2 * i));
+    }
+    check_refused({.op = "UnravelIndex",
+                   .attributes = {{"dims", Shape{6, dimension}}},
+                   .inputs = {indices},
+                   .every_pair = true},
+                  WINNOW_INVALID_ARGUMENT, {"index -198002", "position 99001"});
+  }
+}
+
+// Integer lanes serve products up to 2^31, and doubles those up to 2^49.
+TEST_CASE("UnravelIndex: products around the limits of each method") {
+  Random random;
+  for (const int bits : {31, 32, 49, 50}) {
+    for (int i = random.scaled(100); i > 0; --i) {
+      const int64_t limit = int64_t{1} << bits;
+      const int64_t divisor = random.size_between(1, limit);
+      const Shape dims = {limit / divisor + random.between(0, 1), divisor};
+      check({.op = "UnravelIndex",
+             .attributes = {{"dims", dims}},
+             .inputs = {random_indices(WINNOW_INT64, {200}, dims, random)},
+             .seed = random.bits()});
+    }
+  }
+}
+
 TEST_CASE("UnravelIndex: dims as an input") {
   check_gives({"UnravelIndex", {}, {int32s({3}, {22, 41, 37}), int32s({2}, {7, 6})}},
               {int32s({2, 3}, {3, 6, 6, 4, 5, 1})});
