@@ -1,39 +1,11 @@
 #include "kernels/tile_reader.hpp"
 
 namespace winnow::internal {
-namespace {
-
-template <class Bits>
-void copy_rows(const std::byte* source, int64_t rows, int64_t row_stride, int64_t length,
-               int64_t stride, std::byte* target) {
-  const auto copy = [](const std::byte* from, int64_t from_stride, int64_t count, std::byte* to,
-                       int64_t to_stride) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) store(load<Bits>(from, i * from_stride), to, i * to_stride);
-  };
-  constexpr int64_t kSize = sizeof(Bits);
-  // The inner loop takes the longer side, unless that would break up runs worth a memcpy.
-  if (stride == 1 && length >= 16) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(target + row * length * kSize, source + row * row_stride * kSize,
-                  static_cast<size_t>(length * kSize));
-    }
-  } else if (rows > length) {
-    for (int64_t i = 0; i < length; ++i) {
-      copy(source + i * stride * kSize, row_stride, rows, target + i * kSize, length);
-    }
-  } else {
-    for (int64_t row = 0; row < rows; ++row) {
-      copy(source + row * row_stride * kSize, stride, length, target + row * length * kSize, 1);
-    }
-  }
-}
-
-}  // namespace
 
 TileReader::TileReader(const Tensor& layout)
     : item_size_(layout.item_size()), is_dense_(layout.is_dense()) {
   if (is_dense_) return;
+  copy_ = block_copy_for(item_size_);
   for (int axis = layout.rank() - 1; axis >= 0; --axis) {
     if (layout.shape[axis] == 1) continue;
     const int last = lengths_.rank() - 1;
@@ -66,9 +38,7 @@ const std::byte* TileReader::gather(const std::byte* data, int64_t first, int64_
 
     const int64_t rows =
         length < lengths_[0] ? 1 : std::min(lengths_[1] - position[1], (count - done) / length);
-    with_width(item_size_, [&]<class Bits>(Bits) {
-      copy_rows<Bits>(source, rows, strides_[1], length, strides_[0], buffer + done * item_size_);
-    });
+    copy_({source, rows, strides_[1], length, strides_[0]}, buffer + done * item_size_, length);
     done += rows * length;
     position[0] = 0;
     position[1] += rows;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/tensor.hpp"
+#include "kernels/block_copy.hpp"
 
 namespace winnow::internal {
 
@@ -28,6 +29,7 @@ class TileReader {
   // Fastest axis first. Axes that are evenly spaced in memory are merged.
   Shape lengths_;
   Shape strides_;
+  BlockCopy copy_ = nullptr;
   int item_size_ = 1;
   bool is_dense_ = true;
 };

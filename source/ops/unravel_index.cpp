@@ -15,8 +15,8 @@ namespace {
   }
   reject("index %s at position %" PRId64
          " of indices is out of range for dims = %s; it must lie "
-         "in [0, %" PRId64 "]",
-         value.c_str(), position, describe(dims).c_str(), dims.count() - 1);
+         "in [0, %" PRId64 ")",
+         value.c_str(), position, describe(dims).c_str(), dims.count());
 }
 
 class UnravelIndex final : public Execution {
