@@ -75,6 +75,24 @@ Tensor dense_tensor(const void* data, DType dtype, const Shape& shape) {
   return {static_cast<const std::byte*>(data), dtype, shape, dense_strides(shape)};
 }
 
+Tensor with_merged_axes(const Tensor& tensor) {
+  Tensor merged{tensor.data, tensor.dtype, {1}, {0}};
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    const int64_t length = tensor.shape[axis];
+    const int64_t stride = tensor.strides[axis];
+    const int last = merged.rank() - 1;
+    if (length == 1) continue;
+    if (merged.shape[last] == 1 || merged.strides[last] == stride * length) {
+      merged.shape[last] *= length;
+      merged.strides[last] = stride;
+    } else {
+      merged.shape.append(length);
+      merged.strides.append(stride);
+    }
+  }
+  return merged;
+}
+
 ByteExtent byte_extent(const Tensor& tensor) {
   if (tensor.count() == 0) return {};
   ByteExtent extent{0, tensor.item_size()};

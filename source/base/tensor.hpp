@@ -76,6 +76,9 @@ struct Tensor {
 
 Tensor dense_tensor(const void* data, DType dtype, const Shape& shape);
 
+// The same elements in the same order, with as few axes as the strides allow, and at least one.
+Tensor with_merged_axes(const Tensor& tensor);
+
 // The offsets from `data` of a tensor's first byte, and of the byte after its last.
 struct ByteExtent {
   int64_t begin = 0;
