@@ -1,0 +1,119 @@
+"""The command line."""
+
+import argparse
+import contextlib
+import os
+import re
+import sys
+import time
+from pathlib import Path
+
+from . import page
+from .bench import Bench, Options
+from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, native
+from .report import Section
+from .runner import Runner
+from .sections import SECTIONS
+from .worker import ENVIRONMENT
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/dev bench",
+        description="Time Winnow beside its peers.",
+        epilog="With --rows, --quick or --winnow-only, nothing is written to the docs.",
+    )
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
+    add("--rows", type=pattern, metavar="REGEX", help="only the rows whose names match")
+    add("--quick", action="store_true", help="take fewer and shorter turns")
+    add(
+        "--winnow-only",
+        action="store_true",
+        help="be quick, and take the peers' times from the latest run that was not",
+    )
+    add("--worst", type=int, default=Options.worst, metavar="N", help="sweep cases to list")
+    add(
+        "--build",
+        type=Path,
+        default=CHECKOUT / "build/release",
+        metavar="DIR",
+        help="the build to time",
+    )
+    add(
+        "--output",
+        type=Path,
+        default=CHECKOUT,
+        metavar="DIR",
+        help="write docs/ here, not in the checkout",
+    )
+    arguments = parser.parse_args()
+    for name in arguments.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name!r}; choose from {', '.join(SECTIONS)}")
+    for part in (Path("python/winnow"), native.LIBRARY, native.TINY_PROGRAM):
+        if not (arguments.build / part).exists():
+            parser.error(
+                f"{arguments.build / part} is missing; build with -DWINNOW_BUILD_PYTHON=ON"
+            )
+    return arguments
+
+
+def run_section(bench: Bench, section: Section, root: Path) -> bool:
+    """False if no row was selected."""
+    start = time.monotonic()
+    bench.entrants.clear()
+    report = section.run(bench)
+    if report is None:
+        return False
+    print(f"{section.title} ({time.monotonic() - start:.0f} s)\n\n{report.figures}\n", flush=True)
+    if bench.options.is_complete:
+        versions = {WINNOW.name: bench.runner.version(WINNOW_FROM_C)}
+        versions |= {
+            e.name: bench.runner.version(e) for e in (*PEERS, *ENGINES) if e in bench.entrants
+        }
+        page.write_section(root, list(SECTIONS), section, report, versions)
+        if any(row.ratio for row in report.headline_rows):
+            page.write_headline(root, report.headline_rows)
+    return True
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    build = arguments.build.resolve()
+    # Workers inherit both.
+    os.environ.update({**ENVIRONMENT, native.BUILD_VARIABLE: str(build)})
+    sys.path.insert(0, str(build / "python"))
+    options = Options(
+        build, arguments.rows, arguments.quick, arguments.winnow_only, arguments.worst
+    )
+    with contextlib.closing(Runner()) as runner:
+        bench = Bench(options, runner)
+        ran = [
+            run_section(bench, SECTIONS[name], arguments.output)
+            for name in arguments.sections or SECTIONS
+        ]
+    if not any(ran):
+        print("No row's name matches the pattern.", file=sys.stderr)
+        return 2
+    if options.is_complete:
+        print(f"Wrote {arguments.output / page.PAGE}")
+    for failure in bench.failures:
+        print(f"Winnow failed on {failure}", file=sys.stderr)
+    return 1 if bench.failures else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

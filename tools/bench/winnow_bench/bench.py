@@ -1,0 +1,88 @@
+"""One run of the benchmark: its options, and the measuring that all sections share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tqdm import tqdm
+
+from . import history
+from .cases import Case
+from .comparison import Comparison
+from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, Entrant
+from .operations import make_problem
+from .recordings import UnavailableError
+from .runner import Budget, Result, Runner
+
+FULL_BUDGET = Budget(rounds=9, turn_seconds=0.02)
+QUICK_BUDGET = Budget(rounds=3, turn_seconds=0.008)
+# Under this, Python's own cost of a call shows.
+SHORT_CALL_SECONDS = 2e-6
+
+
+@dataclass(frozen=True)
+class Options:
+    build: Path
+    rows: re.Pattern[str] | None = None
+    quick: bool = False
+    winnow_only: bool = False
+    worst: int = 15
+
+    @property
+    def is_complete(self) -> bool:
+        """Only such a run may write the page."""
+        return not (self.rows or self.quick or self.winnow_only)
+
+    def selects(self, name: str) -> bool:
+        return not self.rows or bool(self.rows.search(name))
+
+
+@dataclass
+class Bench:
+    options: Options
+    runner: Runner
+    # Winnow's wrong answers, errors and crashes.
+    failures: list[str] = field(default_factory=list)
+    # Who took part in the current section.
+    entrants: dict[Entrant, None] = field(default_factory=dict)
+
+    @property
+    def budget(self) -> Budget:
+        return QUICK_BUDGET if self.options.quick or self.options.winnow_only else FULL_BUDGET
+
+    def compare_selected(
+        self, cases: Sequence[Case], entrants: Sequence[Entrant], budget: Budget | None = None
+    ) -> list[Comparison]:
+        return self.compare_all(
+            [c for c in cases if self.options.selects(c.name)], entrants, budget
+        )
+
+    def compare_all(
+        self, cases: Sequence[Case], entrants: Sequence[Entrant], budget: Budget | None = None
+    ) -> list[Comparison]:
+        comparisons = []
+        with tqdm(cases, leave=False, disable=None, unit="row", dynamic_ncols=True) as progress:
+            for case in progress:
+                progress.set_postfix_str(case.name)
+                comparisons.append(self.compare(case, entrants, budget or self.budget))
+        self.failures += [f"{c.case.name}: {c.failure}" for c in comparisons if c.failure]
+        return comparisons
+
+    def compare(self, case: Case, entrants: Sequence[Entrant], budget: Budget) -> Comparison:
+        try:
+            problem = make_problem(case)
+        except UnavailableError as error:
+            return Comparison(case, {entrants[0]: Result(skipped=str(error))})
+        earlier = history.recall(case) if self.options.winnow_only else {}
+        absent = [e for e in entrants if self.options.winnow_only and e in (*PEERS, *ENGINES)]
+        present = [entrant for entrant in entrants if entrant not in absent]
+        known = {e: earlier[e.name].spelling for e in present if e.name in earlier}
+        results = self.runner.measure(problem, present, budget, known)
+        seconds = results[WINNOW].seconds if WINNOW in results else None
+        if seconds and seconds < SHORT_CALL_SECONDS and PEERS[0] in entrants:
+            results = self.runner.measure(problem, [*present, WINNOW_FROM_C], budget, known)
+        self.entrants |= dict.fromkeys(results)
+        if not (self.options.quick or self.options.winnow_only):
+            history.remember(case, results)
+        return Comparison(case, results | {e: earlier[e.name] for e in absent if e.name in earlier})

@@ -1,0 +1,55 @@
+"""Makes a case's inputs, the same on every run."""
+
+import zlib
+
+import numpy as np
+
+from . import recordings
+from .cases import DTYPES, Array, Case
+
+
+def make_inputs(case: Case) -> list[Array]:
+    random = np.random.default_rng(zlib.crc32(case.description.encode()))
+    kind, _, argument = case.data.partition(":")
+    if kind == "clusters":
+        return clustered_boxes(random, case.shape[0], int(argument))
+    return [make_elements(random, case, kind, argument).astype(DTYPES[case.dtype], order="C")]
+
+
+def make_elements(random: np.random.Generator, case: Case, kind: str, argument: str) -> Array:
+    shape = case.shape
+    match kind:
+        case "normal":
+            return random.standard_normal(shape, np.float32)
+        case "uniform":
+            limits = np.iinfo(DTYPES[case.dtype])
+            return random.integers(limits.min, limits.max, shape, limits.dtype, endpoint=True)
+        case "ints":
+            return random.integers(int(argument), size=shape)
+        case "bernoulli":
+            return random.random(shape) < float(argument)
+        case "ascending":
+            return np.sort(random.standard_normal(shape, np.float32), case.axis)
+        case "descending":
+            return -np.sort(random.standard_normal(shape, np.float32), case.axis)
+        case "constant":
+            return np.ones(shape)
+        case "masked" | "nan":
+            elements = random.standard_normal(shape, np.float32)
+            elements[random.random(shape) < float(argument)] = np.nan if kind == "nan" else -np.inf
+            return elements
+        case "recorded":
+            return recordings.load(argument).reshape(shape)
+    raise ValueError(f"{case.name}: there is no kind of data called {kind}")
+
+
+def clustered_boxes(random: np.random.Generator, count: int, objects: int) -> list[Array]:
+    """Corner boxes jittered around some objects in a picture of 640 pixels, and distinct scores."""
+    owners = random.integers(objects, size=count)
+    sizes = random.uniform(20, 120, (objects, 2))[owners]
+    centres = random.uniform(0, 640, (objects, 2))[owners]
+    centres += sizes * random.normal(0, 0.05, (count, 2))
+    sizes *= random.uniform(0.9, 1.1, (count, 2))
+    boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
+    scores = (random.permutation(count) + 1) / count
+    return [boxes.astype(np.float32)[None], scores.astype(np.float32)[None, None]]

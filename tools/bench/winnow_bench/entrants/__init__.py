@@ -1,0 +1,32 @@
+"""Who is timed. Each module here is imported by a worker alone, and has two functions:
+
+version() -> str
+spellings(problem: Problem, threads: int) -> Spellings
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    module: str
+    threads: int = 1
+
+
+WINNOW = Entrant("Winnow", f"{__name__}.winnow_python")
+WINNOW_FROM_C = Entrant("Winnow from C", f"{__name__}.winnow_c")
+WINNOW_TWO_THREADS = Entrant("Winnow, 2 threads", WINNOW.module, threads=2)
+FLOOR = Entrant("Floor", f"{__name__}.floor")
+FLOOR_TWO_THREADS = Entrant("Floor, 2 threads", FLOOR.module, threads=2)
+
+# The ratio is taken against the fastest of these.
+PEERS = (
+    Entrant("NumPy", f"{__name__}.numpy_peer"),
+    Entrant("PyTorch", f"{__name__}.torch_peer"),
+    Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer"),
+)
+ENGINES = (
+    Entrant("MNN", f"{__name__}.mnn_peer"),
+    Entrant("OpenVINO", f"{__name__}.openvino_peer"),
+)

@@ -1,0 +1,46 @@
+"""ONNX Runtime's CPU provider, with inputs and outputs bound beforehand."""
+
+from functools import partial
+
+import numpy as np
+import onnxruntime
+
+from ..cases import Array
+from ..operations import Problem, blank_like
+from .onnx_graphs import element_type, graph_spellings
+from .spelling import Spellings
+from .staging import Steps
+
+FATAL_MESSAGES_ONLY = 4
+
+
+def described(array: Array) -> tuple[str, int, int, tuple[int, ...], int]:
+    return "cpu", 0, element_type(array.dtype), array.shape, array.ctypes.data
+
+
+def load(problem: Problem, threads: int, model: bytes) -> Steps:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.log_severity_level = FATAL_MESSAGES_ONLY
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    names = [output.name for output in session.get_outputs()]
+    binding = session.io_binding()
+    for number, x in enumerate(problem.inputs):
+        binding.bind_input(f"x{number}", *described(x))
+    # A first run tells the outputs' shapes, those that depend on the data too.
+    for name in names:
+        binding.bind_output(name)
+    session.run_with_iobinding(binding)
+    outputs = [blank_like(np.asarray(output)) for output in binding.copy_outputs_to_cpu()]
+    for name, output in zip(names, outputs, strict=True):
+        binding.bind_output(name, *described(output))
+    return partial(session.run_with_iobinding, binding), lambda: outputs
+
+
+def version() -> str:
+    return str(onnxruntime.__version__)
+
+
+def spellings(problem: Problem, threads: int) -> Spellings:
+    return graph_spellings(problem, partial(load, problem, threads))

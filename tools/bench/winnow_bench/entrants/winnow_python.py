@@ -1,0 +1,35 @@
+"""Winnow through its Python package."""
+
+from typing import Any
+
+import winnow
+
+from ..operations import Problem
+from . import winnow_c
+from .spelling import MissingOperatorError, Prepared, Spellings, from_python
+
+
+def version() -> str:
+    return winnow_c.version()
+
+
+def spellings(problem: Problem, threads: int) -> Spellings:
+    operation = problem.operation
+    attributes: dict[str, Any] = operation.attributes(problem.case)
+
+    def prepare() -> Prepared:
+        try:
+            session = winnow.Session.for_op(
+                operation.winnow_type,
+                threads=threads,
+                outputs=operation.outputs or None,
+                **attributes,
+            )
+        except winnow.Error as error:
+            if error.status == "unsupported":
+                raise MissingOperatorError(f"no {operation.winnow_type} in this build") from error
+            raise
+        step = session.bind(*problem.inputs)
+        return from_python(problem, step, lambda: step.outputs)
+
+    return {operation.winnow_type: prepare}

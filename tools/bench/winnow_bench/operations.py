@@ -1,0 +1,111 @@
+"""The operations: how Winnow is asked for each, its right answer, and how answers are judged."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from . import references
+from .cases import Array, Case, Parameter
+from .data import make_inputs
+
+CACHE_LINE = 64
+
+
+@dataclass(frozen=True)
+class Operation:
+    winnow_type: str
+    outputs: tuple[str, ...]
+    reference: Callable[..., list[Array]]
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def picks_along_axis(self) -> bool:
+        """Whether its last output is indices into the input, of which several may be right."""
+        return self.outputs[-1:] == ("indices",)
+
+    def attributes(self, case: Case) -> dict[str, Parameter]:
+        return {self.renamed.get(name, name): value for name, value in case.parameters.items()}
+
+
+PAIR = ("values", "indices")
+OPERATIONS = {
+    "argmax": Operation("ArgMax", ("indices",), references.argmax),
+    "argmin": Operation("ArgMin", ("indices",), references.argmin),
+    "max": Operation("ArgMax", PAIR, references.maximum),
+    "topk": Operation("TopK", PAIR, references.topk),
+    "mode": Operation("Mode", PAIR, references.mode),
+    "onehot": Operation("OneHot", ("y",), references.onehot),
+    "unravel": Operation("UnravelIndex", ("coordinates",), references.unravel),
+    "sort": Operation("Sort", PAIR, references.sort),
+    "median": Operation("Median", PAIR, references.median),
+    "nonzero": Operation("NonZero", ("coordinates",), references.nonzero),
+    "unique": Operation("Unique", ("values", "inverse", "counts"), references.unique),
+    # No names: its only output, whatever it is called.
+    "nms": Operation("NonMaxSuppression", (), references.nms, {"iou": "iou_threshold"}),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    case: Case
+    inputs: list[Array]
+    expected: list[Array]
+
+    @property
+    def operation(self) -> Operation:
+        return OPERATIONS[self.case.op]
+
+    def blank_outputs(self) -> list[Array]:
+        return [blank_like(array) for array in self.expected]
+
+    def aligned(self) -> "Problem":
+        """The same with inputs that start on a cache line, as an inference engine's do."""
+        inputs = [blank_like(array) for array in self.inputs]
+        for copy, array in zip(inputs, self.inputs, strict=True):
+            np.copyto(copy, array)
+        return Problem(self.case, inputs, self.expected)
+
+
+def make_problem(case: Case) -> Problem:
+    inputs = make_inputs(case)
+    return Problem(case, inputs, OPERATIONS[case.op].reference(case, *inputs))
+
+
+def blank_like(array: Array) -> Array:
+    """Dense, aligned to a cache line, and full of junk, so that what is not written shows."""
+    memory = np.full(array.nbytes + CACHE_LINE, 0x55, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+
+
+def same_numbers(first: Array, second: Array) -> bool:
+    first, second = references.comparable(first), references.comparable(second)
+    return np.array_equal(first, second) or np.array_equal(first, second, equal_nan=True)
+
+
+def picks_same_numbers(problem: Problem, indices: Array) -> bool:
+    x, axis = problem.inputs[0], problem.case.axis
+    if indices.min() < 0 or indices.max() >= x.shape[axis]:
+        return False
+    if indices.shape[axis] > 1 and not np.diff(np.sort(indices, axis), axis=axis).all():
+        return False
+    expected = np.take_along_axis(x, problem.expected[-1], axis)
+    return same_numbers(np.take_along_axis(x, indices, axis), expected)
+
+
+def is_right(problem: Problem, outputs: Sequence[Array]) -> bool:
+    """Allows any order of ties, any width of integers, and axes of length 1 kept or dropped."""
+    if len(outputs) != len(problem.expected):
+        return False
+    shaped = []
+    for output, expected in zip(outputs, problem.expected, strict=True):
+        both_integers = output.dtype.kind in "iu" and expected.dtype.kind in "iu"
+        if output.dtype != expected.dtype and not both_integers:
+            return False
+        if output.squeeze().shape != expected.squeeze().shape:
+            return False
+        shaped.append(output.reshape(expected.shape))
+    if problem.operation.picks_along_axis and not picks_same_numbers(problem, shaped.pop()):
+        return False
+    return all(map(same_numbers, shaped, problem.expected))

@@ -1,0 +1,16 @@
+"""The parts of the page, in its order. Each can be run alone."""
+
+from . import rows, scaling, sweep, threads, tiny
+
+SECTIONS = {
+    section.name: section
+    for section in (
+        rows.CORE,
+        rows.REAL,
+        rows.FAMILY,
+        threads.SECTION,
+        tiny.SECTION,
+        sweep.SECTION,
+        scaling.SECTION,
+    )
+}

@@ -1,0 +1,23 @@
+# Time Winnow beside NumPy, PyTorch, ONNX Runtime, MNN and OpenVINO, and write docs/performance.md
+#
+# Usage: tools/dev bench [SECTION...] [OPTION...]
+#
+# The sections are core, real, family, threads, tiny, sweep and scaling. All of them together take
+# about five minutes, on a machine that does nothing else. Those that are not run stay on the page.
+#
+#   --output DIR    write docs/ under DIR, not in the checkout
+#   --worst N       list that many of the sweep's worst cases
+#
+# For tuning; with any of these, the docs are left alone:
+#   --rows REGEX    only the rows whose names match
+#   --quick         take fewer and shorter turns
+#   --winnow-only   be quick, and take the peers' times from the latest run that was not
+#
+# The first run installs the peers, several gigabytes, into the environment `peers`, and downloads
+# two small models.
+
+need_build_packages python3-dev python3-venv
+need_environment peers bench
+configure release -DWINNOW_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(base_interpreter peers)"
+build release tools/python/all tools/bench/all
+PYTHONPATH=tools/bench in_environment peers -m winnow_bench "$@"
