@@ -11,4 +11,5 @@ build release
 try_step "C and C++ tests" run_ctest release
 try_step "Command-line tests" run_pytest test release test/cli
 try_step "Python tests" run_pytest test release test/python
+try_step "Benchmark tests" run_pytest test release test/bench
 stop_if_steps_failed
