@@ -94,6 +94,7 @@ def test_wide_encodings(winnow, tail, encoding):
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (b'{\n"inputs": [', "line 2: "),
         (b'{\n\n"input": []}', "line 3: unknown field: input"),
+        (b'{"inputs": [{\r\n  "shape": [2.0]\r\n}]}', '(in: "shape": [2.0])'),
         (b'{"ops": [{"op_type": "Topk", "op": {}}]}', "Topk"),
         (b'{"ops": [{"op_type": "TopK", "op": {"kk": 1}}]}', "kk"),
         (b'{"inputs": [{"name": "caf\xe9"}]}', "UTF-8"),

@@ -12,8 +12,22 @@ constexpr unsigned char kSchemaText[] = {
 #include "winnow_schema_text.inc"
     0};
 
+// Many of the parser's messages omit the value at fault. A long line would hide it too.
+std::string quote_line(std::string_view json, std::size_t number) {
+  constexpr std::size_t kLongestQuote = 120;
+  for (; number > 1; --number) {
+    const std::size_t end = json.find('\n');
+    if (end == std::string_view::npos) return "";
+    json.remove_prefix(end + 1);
+  }
+  const std::string_view line = json.substr(0, json.find_first_of("\r\n"));
+  const std::size_t start = line.find_first_not_of(" \t");
+  if (start == std::string_view::npos || line.size() - start > kLongestQuote) return "";
+  return " (in: " + std::string(line.substr(start)) + ")";
+}
+
 // The parser writes "LINE: COLUMN: error: MESSAGE". Its columns are only approximate.
-std::string reword(std::string_view error) {
+std::string reword(std::string_view error, std::string_view json) {
   constexpr std::string_view kMarker = "error: ";
   const std::size_t marker = error.find(kMarker);
   const std::size_t line = error.find_first_of("0123456789");
@@ -21,7 +35,8 @@ std::string reword(std::string_view error) {
   const std::string message(error.substr(marker + kMarker.size()));
   if (line > marker) return message;
   const std::size_t line_end = error.find_first_not_of("0123456789", line);
-  return "line " + std::string(error.substr(line, line_end - line)) + ": " + message;
+  const std::string number(error.substr(line, line_end - line));
+  return "line " + number + ": " + message + quote_line(json, std::stoul(number));
 }
 
 }  // namespace
@@ -40,7 +55,9 @@ std::vector<std::uint8_t> parse_graph_json(std::string_view json) {
   // Otherwise a value that compares equal to its default is dropped, as -0.0 does to 0.0.
   parser.builder_.ForceDefaults(true);
   // Unlike Parse, ParseJson takes no schema declarations, so a graph cannot include other files.
-  if (!parser.ParseJson(std::string(json).c_str())) throw std::runtime_error(reword(parser.error_));
+  if (!parser.ParseJson(std::string(json).c_str())) {
+    throw std::runtime_error(reword(parser.error_, json));
+  }
   const std::uint8_t* bytes = parser.builder_.GetBufferPointer();
   return {bytes, bytes + parser.builder_.GetSize()};
 }
