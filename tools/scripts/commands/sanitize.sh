@@ -1,6 +1,6 @@
 # Run the native and command-line tests under AddressSanitizer and UBSan
 #
-# Builds into build/sanitize.
+# Builds into build/sanitize, without warnings: instrumented code makes GCC give false ones.
 
 expect_no_arguments "$@"
 need_test_packages
