@@ -23,12 +23,18 @@ set(optimised
   support/patterns.cpp)
 set(unoptimised
   support/arrays.cpp
+  support/calls.cpp
   support/check.cpp
+  support/custom_op.cpp
   support/errors.cpp
   support/machine.cpp
   support/main.cpp
   support/random.cpp
   support/sweeps.cpp
+  api/library_test.cpp
+  api/operator_info_test.cpp
+  api/plugin_test.cpp
+  api/wrapper_test.cpp
   ops/arg_extreme_test.cpp
   ops/mode_test.cpp
   ops/one_hot_test.cpp
@@ -36,13 +42,24 @@ set(unoptimised
   ops/reshape_test.cpp
   ops/shared_rules_test.cpp
   ops/top_k_test.cpp
-  ops/unravel_index_test.cpp)
+  ops/unravel_index_test.cpp
+  parallel/threads_test.cpp
+  runtime/builder_test.cpp
+  runtime/graph_file_test.cpp
+  runtime/memory_test.cpp
+  runtime/outputs_test.cpp
+  runtime/session_test.cpp)
 
 add_executable(winnow_tests ${optimised} ${unoptimised})
 winnow_target_defaults(winnow_tests)
 target_link_libraries(winnow_tests PRIVATE
-  winnow_reference winnow::static hwy::hwy doctest::doctest Threads::Threads)
-target_compile_definitions(winnow_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  winnow_reference winnow::static winnow_schema hwy::hwy doctest::doctest Threads::Threads)
+target_compile_definitions(winnow_tests PRIVATE
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  DOCTEST_CONFIG_USE_STD_HEADERS
+  WINNOW_EXPECTED_VERSION="${PROJECT_VERSION}"
+  WINNOW_WITH_DLOPEN=$<BOOL:${WINNOW_WITH_DLOPEN}>
+  WINNOW_WITH_TBB=$<BOOL:${WINNOW_WITH_TBB}>)
 set_source_files_properties(${optimised} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
 
