@@ -48,8 +48,17 @@ class CachedOperator(threading.local):
                 self._find.cache_clear()
 
 
+class _Integers(tuple[int, ...]):
+    """Marks a tuple of ints alone, since the cache can't tell (2, 2) from (2.0, 2)."""
+
+
+def as_setting(values: object) -> object:
+    """Lets a list or a tuple of integers be part of a session's key."""
+    if isinstance(values, list | tuple) and all(type(value) is int for value in values):
+        return _Integers(values)
+    return values
+
+
 def _is_constant(value: object) -> bool:
     """A PyTorch tensor has a hash too, but its value can change."""
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return value is None or isinstance(value, int | float | str | np.generic)
+    return value is None or isinstance(value, int | float | str | np.generic | _Integers)

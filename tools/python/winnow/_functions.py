@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._cache import CachedOperator
+from ._cache import CachedOperator, as_setting
 from ._tensors import Array, TensorLike, from_numbers
 
 IndexType: TypeAlias = Literal["int64", "int32", "uint16", "uint8", "float32"]
@@ -135,7 +135,7 @@ def one_hot(
 
 
 def _one_hot_levels(on: Any, off: Any) -> tuple[object, ...]:
-    levels = (True if on is None else on, False if off is None else off)
+    levels = (on, off)
     typed = [level.dtype for level in levels if isinstance(level, np.ndarray | np.generic)]
     kinds = {type(level) for level in levels}
     dtype = (
@@ -151,6 +151,5 @@ def unravel_index(
     indices: TensorLike, dims: int | Sequence[int] | Array, *, threads: int | None = None
 ) -> tuple[Array, ...]:
     """The coordinates of flat row-major indices into a shape: one array for each dimension."""
-    hashable = tuple(dims) if isinstance(dims, list) else dims
-    (coordinates,) = _unravel_index.run((indices,), threads, hashable)
+    (coordinates,) = _unravel_index.run((indices,), threads, as_setting(dims))
     return tuple(coordinates[axis, ...] for axis in range(len(coordinates)))

@@ -1,0 +1,118 @@
+"""DLPack inputs, with NumPy as the producer. test/agreement has PyTorch's."""
+
+import contextlib
+import ctypes
+import gc
+import sys
+import weakref
+
+import numpy as np
+import pytest
+
+import winnow
+
+
+class Versioned:
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+
+class Legacy(Versioned):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+def versioned_capsule(array):
+    return array.__dlpack__(max_version=(1, 0))
+
+
+def legacy_capsule(array):
+    return array.__dlpack__()
+
+
+PRODUCERS = [Versioned, Legacy, versioned_capsule, legacy_capsule]
+
+
+def set_field(capsule, name, offset, value):
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    get_pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    ctypes.c_int32.from_address(get_pointer(capsule, name) + offset).value = value
+
+
+@pytest.mark.parametrize("export", PRODUCERS)
+@pytest.mark.parametrize("type_code", "dfebhilBHIL?")
+def test_types_and_strides(flatten, export, type_code):
+    x = (np.arange(24) % 5).astype(type_code).reshape(4, 6)[::-1, 1::2].T
+    (result,) = flatten.run(export(x))
+    assert (result.dtype, result.tobytes()) == (x.dtype, x.tobytes())
+
+
+def test_a_read_only_tensor(scores):
+    scores.flags.writeable = False
+    assert winnow.argmax(Versioned(scores)).tolist() == [3, 0]
+
+
+@pytest.mark.parametrize("export", PRODUCERS)
+@pytest.mark.parametrize("type_name", ["float32", "complex64"])
+def test_the_tensor_is_released_once_whether_or_not_it_is_taken(flatten, export, type_name):
+    x = np.zeros(3, type_name)
+    before = sys.getrefcount(x)
+    with contextlib.suppress(winnow.Error):
+        flatten.run(export(x))
+    assert sys.getrefcount(x) == before
+
+
+@pytest.mark.parametrize("export", PRODUCERS)
+def test_a_step_reads_the_producers_memory(flatten, export):
+    x = np.zeros(2)
+    step = flatten.bind(export(x))
+    x[1] = 4
+    del x
+    step()
+    assert step.outputs[0].tolist() == [0, 4]
+
+
+def test_a_step_follows_a_tensor_that_moves(flatten):
+    tensor = Versioned(np.zeros(2))
+    step = flatten.bind(tensor)
+    tensor.array = np.arange(3)
+    step()
+    assert step.outputs[0].tolist() == [0, 1, 2]
+
+
+def test_a_tensor_that_holds_its_own_step_is_collected(flatten):
+    tensor = Versioned(np.zeros(2))
+    tensor.step = flatten.bind(tensor)
+    watched = weakref.ref(tensor.array)
+    del tensor
+    gc.collect()
+    assert watched() is None
+
+
+def test_a_capsule_serves_once(flatten, scores, refused):
+    capsule = versioned_capsule(scores)
+    flatten.run(capsule)
+    with refused("invalid_argument", "already used"):
+        flatten.run(capsule)
+
+
+def test_a_tensor_on_another_device(flatten, scores, refused):
+    capsule = legacy_capsule(scores)
+    set_field(capsule, b"dltensor", ctypes.sizeof(ctypes.c_void_p), 2)
+    with refused("unsupported", "host memory"):
+        flatten.run(capsule)
+
+
+def test_a_newer_major_version(flatten, scores, refused):
+    capsule = versioned_capsule(scores)
+    set_field(capsule, b"dltensor_versioned", 0, 2)
+    with refused("unsupported", "major version"):
+        flatten.run(capsule)
+
+
+def test_a_producer_that_fails(flatten, refused):
+    with refused("invalid_argument", "byte order"):
+        flatten.run(Versioned(np.zeros(2, np.dtype("f4").newbyteorder())))
