@@ -1,5 +1,7 @@
+import time
+
 import pytest
-from winnow_bench import page
+from winnow_bench import load, page
 from winnow_bench.cases import Case
 from winnow_bench.comparison import Comparison, mean_ratio
 from winnow_bench.entrants import ENGINES, FLOOR, PEERS, WINNOW
@@ -66,3 +68,9 @@ def test_a_section_is_renewed_and_the_others_are_kept_in_order(tmp_path):
     assert "old sweep" not in text
     assert text.index(r"core {0} \1") < text.index("new sweep") < text.index("## Method")
     assert text.count("## The core operators") == 1
+
+
+@pytest.mark.parametrize(("ticks", "seen"), [(10, False), (500, True)])
+def test_other_programs_are_noticed(monkeypatch, ticks, seen):
+    monkeypatch.setattr(load, "foreign_ticks", lambda: ticks)
+    assert load.Watch(time.monotonic() - 5, 0).saw_other_work() == seen

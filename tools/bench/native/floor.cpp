@@ -30,8 +30,9 @@ struct Traffic {
   const Bytes* outputs;
   std::size_t output_count;
   std::size_t pieces;  // each thread alternates between reading and writing this many times
-  std::int32_t split_reads;
+  std::int32_t split;
   Stores stores;
+  unsigned char fill;
 };
 
 namespace {
@@ -45,7 +46,6 @@ constexpr std::size_t kVectorBytes = 16;
 #endif
 constexpr std::size_t kLineBytes = 64;
 constexpr std::size_t kAccumulators = 4;
-constexpr unsigned char kFill = 0x5A;
 
 using Vector = long long __attribute__((vector_size(kVectorBytes), may_alias));
 
@@ -84,19 +84,37 @@ void store_past_caches(Vector* place, Vector value) {
 #endif
 }
 
-void write(Bytes bytes, Stores stores) {
+// Split writes fill many distant parts side by side, a few lines at a time.
+template <typename Store>
+void visit_vectors(std::size_t count, bool split, Store store) {
+  constexpr std::size_t kParts = 16;
+  constexpr std::size_t kRun = 2 * kLineBytes / kVectorBytes;
+  // An odd number of runs, so that the parts don't compete for one set of a cache.
+  const std::size_t runs = split ? count / (kParts * kRun) : 0;
+  const std::size_t distance = (runs == 0 ? 0 : (runs - 1) | 1) * kRun;
+  for (std::size_t start = 0; start < distance; start += kRun) {
+    for (std::size_t part = 0; part < kParts; ++part) {
+      for (std::size_t i = 0; i < kRun; ++i) store(part * distance + start + i);
+    }
+  }
+  for (std::size_t i = kParts * distance; i < count; ++i) store(i);
+}
+
+void write(Bytes bytes, const Traffic& traffic) {
+  const bool split = traffic.split != 0;
+  const Stores stores = traffic.stores;
   auto* vectors = reinterpret_cast<Vector*>(bytes.data);
   const std::size_t count = stores == Stores::kMemset ? 0 : bytes.size / kVectorBytes;
   Vector fill;
-  std::memset(&fill, kFill, sizeof fill);
-  escape(&fill);  // or the plain loop would be compiled to a memset
+  std::memset(&fill, traffic.fill, sizeof fill);
+  escape(&fill);  // or the loop would be compiled to a memset
   const Vector value = fill;
   if (stores == Stores::kStreaming) {
-    for (std::size_t i = 0; i < count; ++i) store_past_caches(vectors + i, value);
+    visit_vectors(count, split, [=](std::size_t i) { store_past_caches(vectors + i, value); });
   } else {
-    for (std::size_t i = 0; i < count; ++i) vectors[i] = value;
+    visit_vectors(count, split, [=](std::size_t i) { vectors[i] = value; });
   }
-  std::memset(vectors + count, kFill, bytes.size - count * kVectorBytes);
+  std::memset(vectors + count, traffic.fill, bytes.size - count * kVectorBytes);
 }
 
 Bytes part_of(Bytes bytes, std::size_t part, std::size_t parts) {
@@ -113,10 +131,10 @@ unsigned char move_share(const Traffic& traffic, std::size_t thread, std::size_t
   unsigned char parity = 0;
   for (std::size_t part = thread * traffic.pieces; part < (thread + 1) * traffic.pieces; ++part) {
     for (const Bytes input : std::span(traffic.inputs, traffic.input_count)) {
-      parity ^= read(part_of(input, part, parts), traffic.split_reads != 0);
+      parity ^= read(part_of(input, part, parts), traffic.split != 0);
     }
     for (const Bytes output : std::span(traffic.outputs, traffic.output_count)) {
-      write(part_of(output, part, parts), traffic.stores);
+      write(part_of(output, part, parts), traffic);
     }
   }
   escape(&parity);

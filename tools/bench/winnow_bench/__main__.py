@@ -6,12 +6,13 @@ import os
 import re
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from . import page
 from .bench import Bench, Options
 from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, native
-from .report import Section
+from .report import Section, paragraphs
 from .runner import Runner
 from .sections import SECTIONS
 from .worker import ENVIRONMENT
@@ -68,13 +69,21 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def caution(disturbed: list[str]) -> str:
+    which = ", ".join(disturbed) if len(disturbed) <= 8 else f"{len(disturbed)} rows"
+    return page.wrapped(f"Other programs were using the processors during {which}.")
+
+
 def run_section(bench: Bench, section: Section, root: Path) -> bool:
     """False if no row was selected."""
     start = time.monotonic()
     bench.entrants.clear()
+    bench.disturbed.clear()
     report = section.run(bench)
     if report is None:
         return False
+    if bench.disturbed:
+        report = replace(report, figures=paragraphs(report.figures, caution(bench.disturbed)))
     print(f"{section.title} ({time.monotonic() - start:.0f} s)\n\n{report.figures}\n", flush=True)
     if bench.options.is_complete:
         versions = {WINNOW.name: bench.runner.version(WINNOW_FROM_C)}

@@ -11,12 +11,13 @@ from . import history
 from .cases import Case
 from .comparison import Comparison
 from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, Entrant
+from .load import Watch
 from .operations import make_problem
 from .recordings import UnavailableError
 from .runner import Budget, Result, Runner
 
-FULL_BUDGET = Budget(rounds=9, turn_seconds=0.02)
-QUICK_BUDGET = Budget(rounds=3, turn_seconds=0.008)
+FULL_BUDGET = Budget(rounds=9, turn_seconds=0.012)
+QUICK_BUDGET = Budget(rounds=3, turn_seconds=0.006)
 # Under this, Python's own cost of a call shows.
 SHORT_CALL_SECONDS = 2e-6
 
@@ -44,6 +45,8 @@ class Bench:
     runner: Runner
     # Winnow's wrong answers, errors and crashes.
     failures: list[str] = field(default_factory=list)
+    # The rows of the current section that were timed while other programs ran.
+    disturbed: list[str] = field(default_factory=list)
     # Who took part in the current section.
     entrants: dict[Entrant, None] = field(default_factory=dict)
 
@@ -78,10 +81,13 @@ class Bench:
         absent = [e for e in entrants if self.options.winnow_only and e in (*PEERS, *ENGINES)]
         present = [entrant for entrant in entrants if entrant not in absent]
         known = {e: earlier[e.name].spelling for e in present if e.name in earlier}
+        watch = Watch.start()
         results = self.runner.measure(problem, present, budget, known)
         seconds = results[WINNOW].seconds if WINNOW in results else None
         if seconds and seconds < SHORT_CALL_SECONDS and PEERS[0] in entrants:
             results = self.runner.measure(problem, [*present, WINNOW_FROM_C], budget, known)
+        if watch.saw_other_work():
+            self.disturbed.append(case.name)
         self.entrants |= dict.fromkeys(results)
         if not (self.options.quick or self.options.winnow_only):
             history.remember(case, results)

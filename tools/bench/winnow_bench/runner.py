@@ -16,6 +16,8 @@ from .worker import EntrantError, Worker
 # A spelling whose first call is this much slower than another's warm one gets no second call.
 HOPELESS_FACTOR = 4
 HOPELESS_SECONDS = 30e-3
+# A runner-up this close takes part in the first rounds, since a short trial can mislead.
+CLOSE = 1.4
 FEWEST_ROUNDS = 3
 
 
@@ -35,6 +37,64 @@ class Result:
     failures: dict[str, str] = field(default_factory=dict)
     skipped: str = ""
     scratch_bytes: int | None = None
+
+
+class Trial:
+    """One entrant on one problem."""
+
+    def __init__(self, worker: Worker, budget: Budget) -> None:
+        self.worker = worker
+        self.budget = budget
+        self.result = Result()
+        # Of the spellings that are still in the running.
+        self.samples: dict[str, list[float]] = {}
+
+    def try_spellings(self, problem_path: Path, known: str | None) -> None:
+        try:
+            names = self.worker.load(problem_path)
+        except EntrantError as error:
+            self.result.failures["start"] = str(error)
+            return
+        names = [known] if known and known in names else names
+        times: dict[str, float] = {}
+        for name in names:
+            try:
+                seconds = self.worker.ask("prepare", name)
+                best = min(times.values(), default=seconds)
+                if len(names) > 1 and seconds <= max(HOPELESS_FACTOR * best, HOPELESS_SECONDS):
+                    seconds = min(self.worker.ask("sample", name, self.budget.turn_seconds / 4))
+                times[name] = seconds
+            except MissingOperatorError as error:
+                self.result.skipped = str(error)
+            except EntrantError as error:
+                self.result.failures[name] = str(error)
+        best_two = sorted(times, key=times.__getitem__)[:2]
+        self.samples = {name: [] for name in best_two if times[name] <= CLOSE * times[best_two[0]]}
+
+    def fastest(self) -> str:
+        return min(self.samples, key=lambda name: statistics.median(self.samples[name]))
+
+    def take_turn(self, round_number: int) -> None:
+        names = list(self.samples)
+        if names and round_number >= FEWEST_ROUNDS:
+            names = [self.fastest()]
+            self.samples = {name: self.samples[name] for name in names}
+            if min(self.samples[names[0]]) > self.budget.rounds * self.budget.turn_seconds:
+                return  # one call takes longer than all its turns should
+        for name in names:
+            try:
+                self.samples[name] += self.worker.ask("sample", name, self.budget.turn_seconds)
+            except EntrantError as error:
+                self.result.failures[name] = str(error)
+                del self.samples[name]
+
+    def finish(self) -> Result:
+        if self.samples:
+            name = self.result.spelling = self.fastest()
+            self.result.seconds = statistics.median(self.samples[name])
+            with contextlib.suppress(EntrantError):
+                self.result.scratch_bytes = self.worker.ask("scratch_bytes", name)
+        return self.result
 
 
 class Runner:
@@ -68,62 +128,14 @@ class Runner:
         """If the first entrant lacks the operator, the others are left out."""
         with self.problem_path.open("wb") as file:
             pickle.dump(problem, file, pickle.HIGHEST_PROTOCOL)
-        results = {}
+        trials = {}
         for entrant in entrants:
-            known = (known_spellings or {}).get(entrant, "")
-            results[entrant] = self.choose_spelling(self.worker(entrant), budget, known)
-            if results[entrants[0]].skipped:
-                return results
-        self.take_turns({e: result for e, result in results.items() if result.spelling}, budget)
-        return results
-
-    def choose_spelling(self, worker: Worker, budget: Budget, known: str) -> Result:
-        result = Result()
-        try:
-            names = worker.load(self.problem_path)
-        except EntrantError as error:
-            return Result(failures={"start": str(error)})
-        names = [known] if known in names else names
-        times: dict[str, float] = {}
-        for name in names:
-            try:
-                first_call = worker.ask("prepare", name)
-                hopeless = max(
-                    HOPELESS_FACTOR * min(times.values(), default=first_call), HOPELESS_SECONDS
-                )
-                if len(names) == 1 or first_call > hopeless:
-                    times[name] = first_call
-                else:
-                    times[name] = statistics.median(
-                        worker.ask("sample", name, budget.turn_seconds / 2)
-                    )
-            except MissingOperatorError as error:
-                return Result(skipped=str(error))
-            except EntrantError as error:
-                result.failures[name] = str(error)
-        result.spelling = min(times, key=times.__getitem__, default="")
-        return result
-
-    def take_turns(self, results: Mapping[Entrant, Result], budget: Budget) -> None:
-        """Round after round, so that a drift in the machine's speed hits all alike."""
-        samples: dict[Entrant, list[float]] = {entrant: [] for entrant in results}
+            trials[entrant] = Trial(self.worker(entrant), budget)
+            trials[entrant].try_spellings(self.problem_path, (known_spellings or {}).get(entrant))
+            if trials[entrants[0]].result.skipped:
+                break
+        # Round after round, so that a drift in the machine's speed hits all alike.
         for round_number in range(budget.rounds):
-            for entrant, taken in list(samples.items()):
-                if (
-                    round_number >= FEWEST_ROUNDS
-                    and min(taken) > budget.rounds * budget.turn_seconds
-                ):
-                    continue  # one call of it takes longer than all its turns should
-                result = results[entrant]
-                try:
-                    taken += self.worker(entrant).ask(
-                        "sample", result.spelling, budget.turn_seconds
-                    )
-                except EntrantError as error:
-                    result.failures[result.spelling] = str(error)
-                    del samples[entrant]
-        for entrant, taken in samples.items():
-            result = results[entrant]
-            result.seconds = statistics.median(taken)
-            with contextlib.suppress(EntrantError):
-                result.scratch_bytes = self.worker(entrant).ask("scratch_bytes", result.spelling)
+            for trial in trials.values():
+                trial.take_turn(round_number)
+        return {entrant: trial.finish() for entrant, trial in trials.items()}

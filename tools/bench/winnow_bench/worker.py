@@ -18,6 +18,9 @@ from .entrants.spelling import MissingOperatorError, Prepared, Spellings
 
 # Long enough for the clock's resolution and for the loop around the calls not to count.
 BATCH_SECONDS = 300e-6
+# A tensor that nearly fills the last cache takes several calls to settle there.
+WARMING_CALLS = 6
+WARMING_SECONDS = 6e-3
 # Past this, cold caches make no difference.
 SLOW_CALL_SECONDS = 20e-3
 # Importing PyTorch from a cold disk is slow.
@@ -47,11 +50,12 @@ class Candidate:
     def sample(self, seconds: float) -> list[float]:
         """Seconds a call, from batches that last about `seconds` in all."""
         if self.call_seconds < SLOW_CALL_SECONDS:
-            self.prepared.seconds_for(1)
+            affordable = 1 + int(WARMING_SECONDS / self.call_seconds)
+            self.prepared.seconds_for(min(WARMING_CALLS, affordable))
         deadline = time.perf_counter() + seconds
         samples: list[float] = []
         while not samples or time.perf_counter() + self.call_seconds < deadline:
-            calls = 1 + int(BATCH_SECONDS / max(self.call_seconds, 1e-8))
+            calls = 1 + int(BATCH_SECONDS / self.call_seconds)
             self.call_seconds = self.prepared.seconds_for(calls) / calls
             samples.append(self.call_seconds)
         return samples
@@ -82,7 +86,7 @@ class Service:
         seconds = prepared.seconds_for(1)
         if not prepared.is_right():
             raise EntrantError("wrong answer")
-        self.candidates[spelling] = Candidate(prepared, seconds)
+        self.candidates[spelling] = Candidate(prepared, max(seconds, 1e-9))
         return seconds
 
     def sample(self, spelling: str, seconds: float) -> list[float]:

@@ -14,7 +14,6 @@ from .spelling import Prepared, Spellings
 
 # These, and the structures, are as in floor.cpp.
 STORES = ("vector stores", "memset", "streaming stores")
-FILL = 0x5A
 PIECE_BYTES = 1 << 14
 
 
@@ -29,8 +28,9 @@ class Traffic(ctypes.Structure):
         ("outputs", POINTER(Bytes)),
         ("output_count", c_size_t),
         ("pieces", c_size_t),
-        ("split_reads", c_int32),
+        ("split", c_int32),
         ("stores", c_int32),
+        ("fill", c_ubyte),
     )
 
 
@@ -40,7 +40,9 @@ def listed(arrays: Sequence[Array]) -> tuple["ctypes.Array[Bytes]", int]:
 
 def prepare(problem: Problem, threads: int, pieces: int, split: bool, stores: int) -> Prepared:
     outputs = problem.blank_outputs()
-    traffic = Traffic(*listed(problem.inputs), *listed(outputs), pieces, split, stores)
+    # Some CPUs write lines of zeros faster, so an answer of mostly zeros gets a floor of zeros.
+    fill = 0 if all(2 * np.count_nonzero(y) < y.size for y in problem.expected) else 0x5A
+    traffic = Traffic(*listed(problem.inputs), *listed(outputs), pieces, split, stores, fill)
     parity = c_ubyte()
 
     def seconds_for(calls: int) -> float:
@@ -49,7 +51,7 @@ def prepare(problem: Problem, threads: int, pieces: int, split: bool, stores: in
 
     def moved_every_byte() -> bool:
         read = [np.bitwise_xor.reduce(x.view(np.uint8), axis=None) for x in problem.inputs]
-        written = all((y.view(np.uint8) == FILL).all() for y in outputs)
+        written = all((y.view(np.uint8) == fill).all() for y in outputs)
         return written and bool(parity.value == np.bitwise_xor.reduce(read))
 
     return Prepared(seconds_for, moved_every_byte)
@@ -62,7 +64,7 @@ def version() -> str:
 def spellings(problem: Problem, threads: int) -> Spellings:
     lesser_side = min(sum(a.nbytes for a in side) for side in (problem.inputs, problem.expected))
     pieces = max(1, lesser_side // PIECE_BYTES)
-    patterns = {"plain reads": (1, False), "split reads": (1, True), "in turns": (pieces, False)}
+    patterns = {"straight": (1, False), "split": (1, True), "in turns": (pieces, False)}
     return {
         f"{pattern}, {name}": partial(prepare, problem, threads, *settings, stores)
         for pattern, settings in patterns.items()

@@ -66,7 +66,8 @@ def growths() -> Iterator[Growth]:
     yield Growth(
         labels, replace(labels, parameters={"depth": 100 * FACTOR, "axis": 1}), more_rows=False
     )
-    label_map = replace(labels, shape=(1, 4000))
+    # Large enough to fill a tile, or the scratch would grow for that reason alone.
+    label_map = Case("onehot", "i64", (1, 100_000), {"depth": 21, "axis": 1}, "ints:21")
     yield Growth(label_map, grown(label_map, 1), more_rows=True)
     flat = Case("unravel", "i64", (100_000,), {"dims": (21, 513, 513)}, "ints:5526549")
     yield Growth(flat, grown(flat, 0), more_rows=True)
