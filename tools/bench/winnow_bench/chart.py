@@ -37,22 +37,23 @@ def draw(comparisons: Sequence[Comparison]) -> Figure:
         markersize=5,
         label="over the faster of MNN and OpenVINO",
     )
-    for place, ratio in enumerate(ratios):
-        edge = max(ratio, 1, dots.get(place, 1))
-        axes.annotate(
-            f"{times(ratio)}x", (edge, place), (6, 0), textcoords="offset points", va="center"
-        )
+    # In a column of their own: beside a bar, a figure could be taken for a dot's.
+    figures = axes.secondary_yaxis(0)
+    figures.set_yticks(places, [f"{times(ratio)}x" for ratio in ratios], fontweight="bold")
+    figures.tick_params(length=0)
+    figures.spines[:].set_visible(False)
     shown = [1, *ratios, *dots.values()]
     axes.set_xscale("log")
     axes.set_xticks(TICKS, [f"{tick:g}x" for tick in TICKS])
     axes.minorticks_off()
-    axes.set_xlim(min(shown) / 1.15, max(shown) * 1.6)
+    axes.set_xlim(min(shown) / 1.15, max(shown) * 1.15)
     axes.set_yticks(places, [c.case.name for c, _ in rated])
     axes.set_ylim(len(rated) - 0.4, -0.6)
     axes.axvline(1, color=INK, linewidth=0.8)
     axes.grid(axis="x", color="#e1e4e8")
     axes.set_axisbelow(True)
     axes.tick_params(length=0)
+    axes.tick_params("y", pad=46)
     axes.spines[:].set_visible(False)
     axes.set_title("Winnow's speed-up, one thread each", loc="left", fontweight="bold")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
