@@ -27,6 +27,7 @@ function(winnow_add_example name page language)
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(example_${name} PRIVATE winnow::winnow)
   winnow_target_defaults(example_${name})
+  target_compile_options(example_${name} PRIVATE -O0)  # which builds fastest
   # The C++ wrapper promises to need no more than C++17.
   set_target_properties(example_${name} PROPERTIES CXX_STANDARD 17)
   winnow_add_output_test(example_${name} example_${name} ${stem}.txt)

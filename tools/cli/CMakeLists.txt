@@ -38,5 +38,5 @@ target_link_libraries(winnow_cli PRIVATE
 winnow_target_defaults(winnow_cli)
 # The work is done in the library. Optimising this target further, and CLI11 at all, only slows the
 # build, and makes GCC 12 warn falsely of overlap inside std::string.
-target_compile_options(winnow_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(winnow_cli PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

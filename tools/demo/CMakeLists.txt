@@ -5,6 +5,8 @@ target_compile_definitions(winnow_demo PRIVATE
   WINNOW_DEMO_GRAPHS="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(winnow_demo PRIVATE winnow::winnow winnow_npy)
 winnow_target_defaults(winnow_demo)
+# The work is done in the library, so optimising this would only slow the build.
+target_compile_options(winnow_demo PRIVATE -O0)
 
 # flatc converts the graphs, since `winnow convert` could not run in a cross build.
 set(schema ${PROJECT_SOURCE_DIR}/schema/winnow.fbs)

@@ -1,8 +1,10 @@
 # Run every check, the slow ones too
 #
+# The sanitized tests get all their random cases.
 # Goes on after a failure, and names the commands that failed at the end.
 
 expect_no_arguments "$@"
+export WINNOW_TEST_SCALE=${WINNOW_TEST_SCALE:-1}
 # Lint comes first because it turns warnings into errors, which would rebuild the others' work.
 for check in lint test demo sanitize agree; do
   try_step "tools/dev $check" tools/dev "$check"
