@@ -5,11 +5,7 @@
 namespace winnow::internal {
 namespace {
 
-// A tile, or a batch's keys and positions, stay in the first-level cache.
 constexpr int64_t kTileBytes = 16 * 1024;
-constexpr int64_t kPlaneBytes = 4 * 1024;
-// Below this, transposing a row costs less than reducing across lanes and searching it.
-constexpr int64_t kShortRowBytes = 384;
 
 }  // namespace
 
@@ -18,18 +14,24 @@ ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType
     : order_(order),
       last_(last),
       kernels_(order),
+      search_short_rows_(short_row_search_for(order)),
       lines_(x, axis, 1),
-      as_columns_(prefers_columns()) {
+      form_(choose_form()),
+      workers_(choose_workers(executor)) {
   choose_batches();
-  choose_threads(executor);
+  if (workers_ > 1) {
+    const int64_t most_parts = lines_.length() / (form_ == Form::rows ? 4096 : 64);
+    parts_ = std::max<int64_t>(std::min(4 * workers_ / lines_.batch_count(), most_parts), 1);
+  }
   is_direct_ = !last_ && parts_ == 1 && segment_length_ == lines_.length();
-  writer_.emplace(lines_, is_direct_ && as_columns_ ? order.size : 8, index_type);
+  writer_.emplace(lines_, order, is_direct_ ? result_size() : 8, index_type);
 
   ScratchLayout layout;
-  tile_ = layout.add(as_columns_ ? lines_.column_tile_size(segment_length_, kernels_.lanes)
-                                 : lines_.row_tile_size(segment_length_));
-  keys_ = layout.add(lines_.width(), as_columns_ ? order.size : 8);
-  positions_ = layout.add(lines_.width(), 8);
+  tile_ =
+      layout.add(form_ == Form::columns ? lines_.column_tile_size(segment_length_, kernels_.lanes)
+                                        : lines_.row_tile_size(segment_length_));
+  keys_ = layout.add(lines_.width(), result_size());
+  positions_ = layout.add(lines_.width(), is_direct_ ? result_size() : 8);
   best_ = layout.add(is_direct_ ? 0 : lines_.width(), sizeof(Best));
   forward_best_ = layout.add(last_ ? lines_.width() : 0, sizeof(Best));
   worker_size_ = layout.size();
@@ -38,39 +40,41 @@ ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType
   }
 }
 
-bool ArgBest::prefers_columns() const {
-  if (lines_.are_columns(kernels_.lanes)) return true;
-  if (lines_.run() < 8) return false;
-  return lines_.are_rows() ? lines_.length() < kShortRowBytes / order_.size : lines_.length() < 64;
+ArgBest::Form ArgBest::choose_form() const {
+  const int64_t length = lines_.length();
+  if (lines_.are_columns(kernels_.lanes)) return Form::columns;
+  if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
+  const bool is_short =
+      length < std::max<int64_t>(kernels_.lanes, 16 + 32 / (order_.size * order_.size));
+  if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
+  // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
+  const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
+  return last_ || has_gaps ? Form::columns : Form::short_rows;
+}
+
+int ArgBest::choose_workers(const Executor& executor) const {
+  const double bytes = static_cast<double>(lines_.length()) * order_.size;
+  const double nanoseconds = form_ == Form::rows ? 6 + bytes / 70 : 0.3 + bytes / 35;
+  return executor.workers_for(nanoseconds * static_cast<double>(lines_.count()));
 }
 
 void ArgBest::choose_batches() {
   const int64_t length = lines_.length();
   const int64_t size = order_.size;
   const int64_t lanes = kernels_.lanes;
-  if (!as_columns_) {
-    const int64_t width = lines_.are_rows() ? std::min<int64_t>(4 * kTileBytes / size / length, 256)
-                                            : kMaxVectorBytes / size;
-    lines_.set_width(width);
-    segment_length_ =
-        lines_.are_rows() ? length : std::min(length, kTileBytes / size / lines_.width());
-    return;
+  segment_length_ = length;
+  if (form_ == Form::short_rows) {
+    lines_.set_even_width(std::min<int64_t>(4 * kTileBytes / size / length, 1024), 32);
+  } else if (form_ == Form::columns) {
+    // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
+    segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);
+    lines_.set_column_width(segment_length_, 16 * 1024, lanes, workers_);
+  } else if (lines_.are_rows()) {
+    lines_.set_width(std::min<int64_t>(4 * kTileBytes / size / length, 256));
+  } else {
+    lines_.set_width(kMaxVectorBytes / size);
+    segment_length_ = std::min(length, kTileBytes / size / lines_.width());
   }
-  // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
-  segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);
-  const int64_t most = lines_.are_columns(lanes)
-                           ? kPlaneBytes / size
-                           : std::min(kPlaneBytes, kTileBytes / 2 / segment_length_) / size;
-  lines_.set_even_width(most, lanes);
-}
-
-void ArgBest::choose_threads(const Executor& executor) {
-  const double bytes = static_cast<double>(lines_.length()) * order_.size;
-  const double nanoseconds = as_columns_ ? 0.3 + bytes / 30 : 8 + bytes / 60;
-  workers_ = executor.workers_for(nanoseconds * static_cast<double>(lines_.count()));
-  if (workers_ == 1) return;
-  const int64_t most_parts = std::max<int64_t>(lines_.length() / (as_columns_ ? 64 : 4096), 1);
-  parts_ = std::clamp<int64_t>(8 * workers_ / lines_.batch_count(), 1, most_parts);
 }
 
 void ArgBest::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
@@ -82,7 +86,8 @@ void ArgBest::run(const std::byte* data, const PickOutputs& outputs, std::byte* 
       const Batch batch = lines_.batch(data, index);
       if (is_direct_) {
         search_segment(batch, false, own);
-        writer_->write_across(outputs, batch, 0, own + positions_);
+        writer_->write_across(outputs, batch, 0, own + positions_,
+                              form_ == Form::rows ? nullptr : own + keys_);
       } else {
         search(batch, own, buffer_at<Best>(own, best_));
         write(batch, buffer_at<Best>(own, best_), outputs, own);
@@ -121,7 +126,7 @@ void ArgBest::run_in_parts(const std::byte* data, const PickOutputs& outputs, st
 
 // Fills the keys and positions. Columns that are searched backward count from their end.
 void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
-  if (as_columns_) {
+  if (form_ == Form::columns) {
     Columns columns = lines_.as_columns(segment, kernels_.lanes, scratch + tile_);
     if (backward) {
       columns.data += (columns.length - 1) * columns.step;
@@ -131,11 +136,12 @@ void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scr
     return;
   }
   const Rows rows = lines_.as_rows(segment, scratch + tile_);
-  for (int64_t line = 0; line < segment.count; ++line) {
-    const Best best =
-        kernels_.in_row(rows.data + line * rows.stride, segment.length, order_, backward);
-    store(best.key, scratch + keys_, line);
-    store(best.index, scratch + positions_, line);
+  if (form_ == Form::short_rows) {
+    search_short_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
+                       scratch + positions_);
+  } else {
+    kernels_.in_rows(rows, segment.count, segment.length, order_, backward,
+                     buffer_at<int64_t>(scratch, keys_), buffer_at<int64_t>(scratch, positions_));
   }
 }
 
@@ -150,12 +156,13 @@ void ArgBest::scan(const Batch& batch, bool backward, std::byte* scratch, Best* 
   for (int64_t begin = 0; begin < batch.length; begin += segment_length_) {
     const int64_t end = std::min(begin + segment_length_, batch.length);
     search_segment(lines_.segment(batch, begin, end), backward, scratch);
-    with_width(as_columns_ ? order_.size : 8, [&]<class Key>(Key) {
+    with_width(result_size(), [&]<class Key>(Key) {
       for (int64_t line = 0; line < batch.count; ++line) {
         const auto position =
             static_cast<int64_t>(load<std::make_unsigned_t<Key>>(scratch + positions_, line));
-        const Best found{load<Key>(scratch + keys_, line),
-                         backward && as_columns_ ? end - 1 - position : begin + position};
+        const Best found{load<Key>(scratch + keys_, line), backward && form_ == Form::columns
+                                                               ? end - 1 - position
+                                                               : begin + position};
         if (begin == 0) best[line] = found;
         keep_better(best[line], found, backward);
       }

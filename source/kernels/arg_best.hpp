@@ -5,6 +5,7 @@
 
 #include "kernels/best_search.hpp"
 #include "kernels/picks.hpp"
+#include "kernels/short_rows.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -20,9 +21,13 @@ class ArgBest {
            const Executor& executor) const;
 
  private:
-  bool prefers_columns() const;
+  enum class Form : uint8_t { rows, short_rows, columns };
+
+  Form choose_form() const;
+  int choose_workers(const Executor& executor) const;
   void choose_batches();
-  void choose_threads(const Executor& executor);
+  // Of the keys and positions that the kernel gives.
+  int result_size() const { return form_ == Form::rows ? 8 : order_.size; }
 
   void search_segment(const Batch& segment, bool backward, std::byte* scratch) const;
   void scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const;
@@ -36,11 +41,13 @@ class ArgBest {
   Order order_;
   bool last_;
   BestSearch kernels_;
+  ShortRowSearch search_short_rows_;
   Lines lines_;
-  bool as_columns_;
+  Form form_;
+  int workers_;
   int64_t segment_length_ = 0;  // what one call of a kernel takes of each line
   bool is_direct_ = false;      // whether that call's positions are the results
-  int workers_ = 1;
+
   int64_t parts_ = 1;  // into which threads divide each line
   std::optional<PickWriter> writer_;
 

@@ -25,20 +25,21 @@ HWY_INLINE void pass_place(V key, V& moving_key, V& moving_position, V& held_key
   held_key = larger;
 }
 
-template <class Key>
-HWY_INLINE void insert_two(Vec<Key> first, Vec<Key> second, int64_t first_position, bool has_second,
-                           const ColumnSelection::Lists& lists, int64_t places, int64_t slot) {
+// Inserts the elements at `position` and, with kBoth, at the one before.
+template <bool kBoth, class Key>
+HWY_INLINE void insert(Vec<Key> first, Vec<Key> second, int64_t position, Key* keys, Key* positions,
+                       int64_t places, int64_t pitch) {
   auto first_key = first;
   auto second_key = second;
-  auto first_at = splat(static_cast<Key>(first_position));
-  auto second_at = splat(static_cast<Key>(first_position - 1));
-  for (int64_t offset = 0; offset < places * lists.pitch; offset += lists.pitch) {
-    auto key = load_vector<Key>(lists.keys + offset, slot);
-    auto position = load_vector<Key>(lists.positions + offset, slot);
-    pass_place(first, first_key, first_at, key, position);
-    if (has_second) pass_place(second, second_key, second_at, key, position);
-    store_vector<Key>(key, lists.keys + offset, slot);
-    store_vector<Key>(position, lists.positions + offset, slot);
+  auto first_position = splat(static_cast<Key>(position));
+  auto second_position = splat(static_cast<Key>(position - 1));
+  for (int64_t offset = 0; offset < places * pitch; offset += pitch) {
+    auto held_key = load_vector<Key>(keys, offset);
+    auto held_position = load_vector<Key>(positions, offset);
+    pass_place(first, first_key, first_position, held_key, held_position);
+    if (kBoth) pass_place(second, second_key, second_position, held_key, held_position);
+    store_vector<Key>(held_key, keys, offset);
+    store_vector<Key>(held_position, positions, offset);
   }
 }
 
@@ -46,51 +47,57 @@ HWY_INLINE void insert_two(Vec<Key> first, Vec<Key> second, int64_t first_positi
 // wins, and even the lowest key displaces what the lists start with.
 template <class K, class Key = typename K::Key>
 void select_in_columns(const Columns& batch, const Order& order,
-                       const ColumnSelection::Lists& target) {
+                       const ColumnSelection::Lists& lists) {
   const K keys(order);
   const Columns columns = batch;
-  const ColumnSelection::Lists lists = target;
   const int64_t lanes = lane_count<Key>();
+  const int64_t k = lists.k;
+  const int64_t pitch = lists.pitch / int64_t{sizeof(Key)};
+  Key* const list_keys = reinterpret_cast<Key*>(lists.keys);
+  Key* const list_positions = reinterpret_cast<Key*>(lists.positions);
   // The last vector overlaps the one before in the input, but has a slot of its own in the lists.
   const int64_t last_line = columns.count - lanes;
   const int64_t last_slot = (columns.count - 1) & -lanes;
 
-  for (int64_t place = 0; place < lists.k; ++place) {
-    for (int64_t slot = 0; slot <= last_slot; slot += lanes) {
-      store_vector<Key>(splat(std::numeric_limits<Key>::min()), lists.keys + place * lists.pitch,
-                        slot);
-    }
-  }
-  int64_t position = columns.length - 1;
-  if (columns.length % 2 != 0) {
-    for (int64_t slot = 0; slot <= last_slot; slot += lanes) {
-      const auto key =
-          load_keys(keys, columns.data + position * columns.step, std::min(slot, last_line));
-      insert_two<Key>(key, key, position, false, lists, 1, slot);
-    }
-    --position;
-  }
-  const std::byte* worst = lists.keys + (lists.k - 1) * lists.pitch;
-  for (; position > 0; position -= 2) {
-    const std::byte* plane = columns.data + position * columns.step;
-    const int64_t seen = columns.length - 1 - position;
-    const int64_t places = std::min(lists.k, seen + 2);
+  constexpr int64_t kGroup = 8;
+  for (int64_t seen = 0; seen < columns.length; seen += kGroup) {
+    const int64_t end = std::max<int64_t>(columns.length - seen - kGroup, 0);
+    const int64_t places = std::min(k, seen + kGroup);
     // By now so few elements enter a list that the test for one is well predicted.
-    const bool skips = seen > 8 * lists.k * lanes;
+    const bool skips = seen > 8 * k * lanes;
     for (int64_t slot = 0; slot <= last_slot; slot += lanes) {
       const int64_t line = std::min(slot, last_line);
-      const auto first = load_keys(keys, plane, line);
-      const auto second = load_keys(keys, plane - columns.step, line);
-      if (skips &&
-          hn::AllTrue(Tag<Key>(), hn::Gt(load_vector<Key>(worst, slot), hn::Max(first, second)))) {
-        continue;
+      const int64_t ahead = columns.bytes_ahead(line, sizeof(Key), -kGroup * columns.step);
+      const auto load_plane = [&](int64_t position) HWY_ATTR {
+        const std::byte* address =
+            columns.data + position * columns.step + line * int64_t{sizeof(Key)};
+        prefetch(address, ahead);
+        return load_keys(keys, address);
+      };
+      Key* const own_keys = list_keys + slot;
+      for (int64_t place = seen; place < places; ++place) {
+        store_vector<Key>(splat(K::kSign), own_keys, place * pitch);
       }
-      insert_two<Key>(first, second, position, true, lists, places, slot);
+      int64_t position = columns.length - 1 - seen;
+      for (; position > end; position -= 2) {
+        const auto first = load_plane(position);
+        const auto second = load_plane(position - 1);
+        if (skips && hn::AllTrue(Tag<Key>(), hn::Gt(load_vector<Key>(own_keys, (k - 1) * pitch),
+                                                    hn::Max(first, second)))) {
+          continue;
+        }
+        insert<true>(first, second, position, own_keys, list_positions + slot, places, pitch);
+      }
+      if (position == end) {
+        const auto key = load_plane(position);
+        insert<false>(key, key, position, own_keys, list_positions + slot, places, pitch);
+      }
     }
   }
-  for (int64_t place = 0; place < lists.k; ++place) {
-    std::byte* positions = lists.positions + place * lists.pitch;
-    store_vector<Key>(load_vector<Key>(positions, last_slot), positions, last_line);
+  for (int64_t offset = 0; offset < k * pitch; offset += pitch) {
+    for (Key* list : {list_keys + offset, list_positions + offset}) {
+      store_vector<Key>(load_vector<Key>(list, last_slot), list, last_line);
+    }
   }
 }
 

@@ -19,7 +19,7 @@ struct ColumnSelection {
   };
 
   int64_t lanes;
-  // Leaves in row j of the positions each line's j-th best. A lane must hold any position.
+  // Leaves in row j of the lists each line's j-th best. A lane must hold any position.
   void (*run)(const Columns& columns, const Order& order, const Lists& lists);
 };
 

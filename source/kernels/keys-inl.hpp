@@ -12,20 +12,34 @@
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 
-template <class K, class Key = typename K::Key>
-HWY_INLINE Vec<Key> keys_of(const K& keys, Vec<Key> bits) {
-  const Tag<Key> tag;
-  if constexpr (K::kIsFloat) {
-    const auto magnitude = hn::And(bits, splat(K::kMagnitude));
-    const auto number =
-        hn::IfNegativeThenElse(hn::Xor(bits, splat(keys.flip)), hn::Neg(magnitude), magnitude);
-    return hn::IfThenElse(hn::Gt(magnitude, splat(keys.infinity)), splat(keys.nan_key), number);
-  } else if constexpr (K::kIsBool) {
-    return hn::Xor(hn::IfThenZeroElse(hn::Eq(bits, hn::Zero(tag)), splat(Key{1})),
-                   splat(keys.flip));
-  } else {
-    return hn::Xor(bits, splat(keys.flip));
+// Keys, except that a NaN that loses may be below the floor. That saves an instruction where they
+// are only compared with keys that are at the floor or above.
+template <class K, class V>
+HWY_INLINE V rough_keys_of(const K& keys, V bits) {
+  using Key = typename K::Key;
+  const hn::DFromV<V> tag;
+  if constexpr (K::kIsBool) {
+    bits = hn::IfThenZeroElse(hn::Eq(bits, hn::Zero(tag)), hn::Set(tag, Key{1}));
   }
+  const V flipped = hn::Xor(bits, hn::Set(tag, keys.flip));
+  if constexpr (K::kIsFloat) {
+    const V positive = hn::Add(flipped, hn::Set(tag, keys.zero_key));
+    const V negative = hn::Sub(hn::Set(tag, static_cast<Key>(keys.zero_key ^ K::kSign)), flipped);
+    return hn::Min(hn::IfNegativeThenElse(flipped, negative, positive), hn::Set(tag, keys.top));
+  } else {
+    return flipped;
+  }
+}
+
+template <class K, class V>
+HWY_INLINE V keys_of(const K& keys, V bits) {
+  const V rough = rough_keys_of(keys, bits);
+  return K::kIsFloat ? hn::Max(rough, hn::Set(hn::DFromV<V>(), keys.floor)) : rough;
+}
+
+template <class K, class Key = typename K::Key>
+HWY_INLINE Vec<Key> load_rough_keys(const K& keys, const void* elements, int64_t index) {
+  return rough_keys_of(keys, load_vector<Key>(elements, index));
 }
 
 template <class K, class Key = typename K::Key>
@@ -87,14 +101,15 @@ struct VectorRun {
 template <class K, class Key = typename K::Key>
 HWY_INLINE Vec<Key> best_by_keys(const K& keys, const VectorRun& run) {
   auto best = load_keys(keys, run.elements);
-  auto other = load_keys(keys, run.elements, run.last);
+  auto other = load_rough_keys(keys, run.elements, run.last);
   const int64_t lanes = lane_count<Key>();
   int64_t i = run.second;
   for (; i + lanes < run.last; i += 2 * lanes) {
-    best = hn::Max(best, load_keys(keys, run.elements, i));
-    other = hn::Max(other, load_keys(keys, run.elements, i + lanes));
+    prefetch_two_vectors(static_cast<const Key*>(run.elements) + i, kPrefetchDistance);
+    best = hn::Max(best, load_rough_keys(keys, run.elements, i));
+    other = hn::Max(other, load_rough_keys(keys, run.elements, i + lanes));
   }
-  if (i < run.last) best = hn::Max(best, load_keys(keys, run.elements, i));
+  if (i < run.last) best = hn::Max(best, load_rough_keys(keys, run.elements, i));
   return hn::Max(best, other);
 }
 
@@ -116,6 +131,7 @@ HWY_INLINE Vec<Key> best_by_bits(const K& keys, const VectorRun& run) {
   const int64_t lanes = lane_count<Key>();
   int64_t i = run.second;
   for (; i + lanes < run.last; i += 2 * lanes) {
+    prefetch_two_vectors(static_cast<const Key*>(run.elements) + i, kPrefetchDistance);
     take(i);
     take(i + lanes);
   }
@@ -142,6 +158,21 @@ HWY_INLINE Vec<Key> best_by_lane(const K& keys, const VectorRun& run) {
   }
 }
 
+template <class K>
+HWY_INLINE Best best_one_by_one(const K& keys, const std::byte* row, int64_t length,
+                                bool backward) {
+  const int64_t step = backward ? -1 : 1;
+  int64_t index = backward ? length - 1 : 0;
+  Best best{keys.at(row, index), index};
+  while (--length > 0) {
+    index += step;
+    const int64_t key = keys.at(row, index);
+    best.index = key > best.key ? index : best.index;
+    best.key = std::max(key, best.key);
+  }
+  return best;
+}
+
 template <class K, class Key = typename K::Key>
 HWY_INLINE int64_t scan_for(const K& keys, const void* elements, int64_t count, Key key,
                             bool backward) {
@@ -160,16 +191,34 @@ HWY_INLINE int64_t scan_for(const K& keys, const void* elements, int64_t count, 
     while (keys.at(elements, index) != key) ++index;
     return index;
   }
-  while (index < count - lanes && hn::AllFalse(tag, matches(index))) index += lanes;
-  index = std::min(index, count - lanes);
-  return index + hn::FindFirstTrue(tag, matches(index));
+  while (
+      index < count - 4 * lanes &&
+      hn::AllFalse(tag, hn::Or(hn::Or(matches(index), matches(index + lanes)),
+                               hn::Or(matches(index + 2 * lanes), matches(index + 3 * lanes))))) {
+    index += 4 * lanes;
+  }
+  // The match is in one of the next four vectors, and which can't be predicted.
+  uint64_t first = UINT64_MAX;
+#pragma GCC unroll 4
+  for (int64_t vector = 0; vector < 4; ++vector) {
+    const int64_t begin = std::min(index + vector * lanes, count - lanes);
+    first = std::min(first,
+                     static_cast<uint64_t>(begin - index + lanes) + first_set<Key>(matches(begin)));
+  }
+  return index - lanes + static_cast<int64_t>(first);
+}
+
+template <class K, class Key = typename K::Key>
+HWY_NOINLINE int64_t scan_for_merged(const K keys, const void* elements, int64_t count, Key key,
+                                     bool backward) {
+  return scan_for(keys, elements, count, key, backward);
 }
 
 // The index of the first element with `key`, or the last. There must be one.
 template <class K, class Key = typename K::Key>
 HWY_INLINE int64_t find_key(const K& keys, const void* elements, int64_t count, Key key,
                             bool backward) {
-  if (!keys.is_unique(key)) return scan_for(keys, elements, count, key, backward);
+  if (!keys.is_unique(key)) return scan_for_merged(keys, elements, count, key, backward);
   return scan_for(PlainKeys<Key>(), elements, count, keys.bits_of(key), backward);
 }
 

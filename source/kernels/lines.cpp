@@ -3,8 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "base/arithmetic.hpp"
-#include "kernels/vector_target.hpp"
+#include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -79,6 +78,16 @@ void Lines::set_even_width(int64_t most, int64_t lanes) {
   set_width(round_up(divide_up(run_.extent, batches), lanes));
 }
 
+void Lines::set_column_width(int64_t length, int64_t plane_bytes, int64_t lanes, int workers) {
+  constexpr int64_t kTileBytes = 8 * 1024;
+  if (!are_columns(lanes))
+    return set_even_width(std::min<int64_t>(kTileBytes / length, 2048) / item_size_, lanes);
+  // Threads want a few batches each, but a short stretch is slow to read.
+  const int64_t share = workers == 1 ? count_ : divide_up(count_, 4 * workers);
+  set_even_width(std::min(plane_bytes, std::max<int64_t>(share * item_size_, 1024)) / item_size_,
+                 lanes);
+}
+
 // Lines that must be copied go a cache line's worth together, as far as a modest tile allows.
 void Lines::set_row_width(int workers) {
   const int64_t line_bytes = length_ * item_size_;
@@ -107,17 +116,12 @@ Batch Lines::batch(const std::byte* data, int64_t index) const {
           output_offset};
 }
 
-// An odd number of cache lines, so that the rows fall into different cache sets.
-int64_t Lines::row_pitch(int64_t length) const {
-  return round_up(checked_multiply(length, item_size_), kMaxVectorBytes) | kMaxVectorBytes;
-}
-
 int64_t Lines::row_tile_size(int64_t length) const {
-  return are_rows() ? 0 : checked_multiply(row_pitch(length), width_);
+  return are_rows() ? 0 : checked_multiply(staggered_pitch(length * item_size_), width_);
 }
 
 Rows Lines::copy_rows(const Batch& batch, std::byte* tile) const {
-  const int64_t pitch = row_pitch(batch.length);
+  const int64_t pitch = staggered_pitch(batch.length * item_size_);
   copy_({batch.data, batch.count, run_.stride, batch.length, step_}, tile, pitch / item_size_);
   return {tile, pitch};
 }

@@ -29,6 +29,19 @@ struct Columns {
   int64_t step;  // in bytes
   int64_t count;
   int64_t length;
+
+  // Memory is fastest when about eight planes are read side by side, each from end to end.
+  int64_t planes_at_once() const {
+    const int64_t groups = (length + 7) / 8;
+    return length > 56 ? 8 : (length + groups - 1) / groups;
+  }
+
+  // From `line` to what will be read a little later: further along, or in the next planes.
+  int64_t bytes_ahead(int64_t line, int64_t item_size, int64_t next_planes) const {
+    const int64_t plane_bytes = count * item_size;
+    const int64_t ahead = std::min<int64_t>(1024, plane_bytes);
+    return line * item_size + ahead < plane_bytes ? ahead : next_planes + ahead - plane_bytes;
+  }
 };
 
 class Lines {
@@ -54,6 +67,9 @@ class Lines {
   void set_width(int64_t width);
   // The same in whole vectors, and with no narrow batch at the end of a run.
   void set_even_width(int64_t most, int64_t lanes);
+  // For a kernel that takes `length` elements of each line as columns, and best reads `plane_bytes`
+  // of a plane at a stretch.
+  void set_column_width(int64_t length, int64_t plane_bytes, int64_t lanes, int workers);
   // For a kernel that takes whole lines as rows.
   void set_row_width(int workers);
   int64_t width() const { return width_; }
@@ -83,7 +99,7 @@ class Lines {
 
   void add_dimension(const Dimension& dimension);
   void choose_run();
-  int64_t row_pitch(int64_t length) const;
+
   Rows copy_rows(const Batch& batch, std::byte* tile) const;
 
   int item_size_;

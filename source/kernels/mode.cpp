@@ -9,14 +9,14 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
     : lines_(x, axis, 1),
       search_(Order::sorting(x.dtype, Prefer::smallest)),
       as_columns_(column_nanoseconds() < row_nanoseconds()),
-      writer_(lines_, as_columns_ ? x.item_size() : 8, index_type),
+      writer_(lines_, search_.order(), as_columns_ ? x.item_size() : 8, index_type),
       workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
                                     static_cast<double>(lines_.count()))) {
   const int64_t length = lines_.length();
   ScratchLayout layout;
   if (as_columns_) {
-    constexpr int64_t kTileBytes = 8 * 1024;
-    lines_.set_even_width(kTileBytes / x.item_size() / length, search_.lanes());
+    lines_.set_column_width(length, 4096, search_.lanes(), workers_);
+    keys_ = layout.add(lines_.width(), x.item_size());
     tile_ = layout.add(lines_.column_tile_size(length, search_.lanes()));
   } else {
     lines_.set_row_width(workers_);
@@ -46,14 +46,15 @@ void ModePlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
       search(batch, own);
-      writer_.write_across(outputs, batch, 0, own + positions_);
+      writer_.write_across(outputs, batch, 0, own + positions_,
+                           as_columns_ ? own + keys_ : nullptr);
     }
   });
 }
 
 void ModePlan::search(const Batch& batch, std::byte* scratch) const {
   if (as_columns_) {
-    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_),
+    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_), scratch + keys_,
                        scratch + positions_);
     return;
   }

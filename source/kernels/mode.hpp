@@ -29,6 +29,7 @@ class ModePlan {
 
   // Offsets in a worker's scratch.
   int64_t tile_ = 0;
+  int64_t keys_ = 0;
   int64_t positions_ = 0;
   int64_t row_scratch_ = 0;
   int64_t worker_size_ = 0;

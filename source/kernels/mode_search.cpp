@@ -14,32 +14,52 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
+template <class V>
+HWY_INLINE void offer_in_lanes(V key, V count, int64_t position, V& best_key, V& best_count,
+                               V& best_position) {
+  using Key = hn::TFromV<V>;
+  const auto wins = hn::Gt(count_where<Key>(hn::Gt(key, best_key), count), best_count);
+  best_key = hn::IfThenElse(wins, key, best_key);
+  best_position = hn::IfThenElse(wins, splat(static_cast<Key>(position)), best_position);
+  best_count = hn::Max(best_count, count);
+}
+
 // An element's count is that of its equals before it, so a key's last occurrence has its highest.
 template <class K, class Key = typename K::Key>
-void mode_in_columns(const Columns& batch, const Order& order, std::byte* positions) {
+void mode_in_columns(const Columns& batch, const Order& order, std::byte* best_keys,
+                     std::byte* positions) {
   const K keys(order);
   const Columns columns = batch;
   const int64_t lanes = lane_count<Key>();
-  HWY_ALIGN Key earlier[ModeSearch::kLongestColumn * hn::MaxLanes(Tag<Key>())];
+  HWY_ALIGN Key earlier[(ModeSearch::kLongestColumn + 1) * hn::MaxLanes(Tag<Key>())];
   for (int64_t next = 0; next < columns.count; next += lanes) {
     const int64_t line = std::min(next, columns.count - lanes);
-    auto best_key = load_keys(keys, columns.data, line);
+    const auto take = [&](int64_t position) HWY_ATTR {
+      const std::byte* address =
+          columns.data + position * columns.step + line * int64_t{sizeof(Key)};
+      prefetch(address, 4 * kMaxVectorBytes);
+      const auto key = load_keys(keys, address);
+      store_vector<Key>(key, earlier, position * lanes);
+      return key;
+    };
+    auto best_key = take(0);
     auto best_count = splat(Key{0});
     auto best_position = splat(Key{0});
-    store_vector<Key>(best_key, earlier);
-    for (int64_t position = 1; position < columns.length; ++position) {
-      const auto key = load_keys(keys, columns.data + position * columns.step, line);
-      store_vector<Key>(key, earlier, position * lanes);
-      auto count = splat(Key{0});
-#pragma GCC unroll 2
+    // Two at a time. With an even length element 0 comes again, which changes nothing.
+    for (int64_t position = columns.length % 2; position < columns.length; position += 2) {
+      const auto first = take(position);
+      const auto second = take(position + 1);
+      auto first_count = splat(Key{0});
+      auto second_count = count_where<Key>(hn::Eq(first, second), first_count);
       for (int64_t other = 0; other < position; ++other) {
-        count = count_where<Key>(hn::Eq(key, load_vector<Key>(earlier, other * lanes)), count);
+        const auto key = load_vector<Key>(earlier, other * lanes);
+        first_count = count_where<Key>(hn::Eq(first, key), first_count);
+        second_count = count_where<Key>(hn::Eq(second, key), second_count);
       }
-      const auto wins = hn::Gt(count_where<Key>(hn::Gt(key, best_key), count), best_count);
-      best_key = hn::IfThenElse(wins, key, best_key);
-      best_position = hn::IfThenElse(wins, splat(static_cast<Key>(position)), best_position);
-      best_count = hn::Max(best_count, count);
+      offer_in_lanes(first, first_count, position, best_key, best_count, best_position);
+      offer_in_lanes(second, second_count, position + 1, best_key, best_count, best_position);
     }
+    store_vector<Key>(best_key, best_keys, line);
     store_vector<Key>(best_position, positions, line);
   }
 }

@@ -16,11 +16,12 @@ class ModeSearch {
 
   explicit ModeSearch(const Order& order);
 
+  const Order& order() const { return plan_.order; }
   int64_t lanes() const { return kernels_.lanes; }
 
-  // Compares all pairs. The positions are as wide as the elements.
-  void in_columns(const Columns& columns, std::byte* positions) const {
-    kernels_.in_columns(columns, plan_.order, positions);
+  // Compares all pairs. The keys and positions are as wide as the elements.
+  void in_columns(const Columns& columns, std::byte* keys, std::byte* positions) const {
+    kernels_.in_columns(columns, plan_.order, keys, positions);
   }
 
   // Returns the scratch that `in_row` needs for rows of this length.
@@ -50,7 +51,8 @@ class ModeSearch {
 
   struct Kernels {
     int64_t lanes;
-    void (*in_columns)(const Columns& columns, const Order& order, std::byte* positions);
+    void (*in_columns)(const Columns& columns, const Order& order, std::byte* keys,
+                       std::byte* positions);
     int64_t (*in_row)(const Plan& plan, const std::byte* row, std::byte* scratch);
   };
 

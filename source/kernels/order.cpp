@@ -23,16 +23,19 @@ int64_t infinity_bits(DType dtype) {
 Order::Order(DType dtype, Prefer prefer, Nans nans)
     : size(element_size(dtype)),
       merges(is_float(dtype) || dtype == WINNOW_BOOL),
-      flip(prefer == Prefer::largest ? 0 : -1) {
+      flip(prefer == Prefer::largest ? 0 : -1),
+      top(INT64_MAX >> (64 - 8 * size)),
+      floor(~top) {
   if (is_float(dtype)) {
-    infinity = infinity_bits(dtype);
-    nan_key = nans == Nans::win ? infinity + 1 : -infinity - 1;
-    top = std::max(infinity, nan_key);
+    const int64_t infinity = infinity_bits(dtype);
+    flip &= floor;
+    zero_key = nans == Nans::win ? floor + infinity : top - infinity;
+    nan_key = nans == Nans::win ? zero_key + infinity + 1 : zero_key - infinity - 1;
+    (nans == Nans::win ? top : floor) = nan_key;
   } else if (dtype == WINNOW_BOOL) {
     top = std::max(flip, flip ^ 1);
-  } else {
-    top = INT64_MAX >> (64 - 8 * size);
-    if (!is_signed_integer(dtype)) flip ^= ~top;
+  } else if (!is_signed_integer(dtype)) {
+    flip ^= floor;
   }
 }
 

@@ -30,6 +30,32 @@ void store_indices(const void* positions, const PickWriter::Target& target) {
           target.stride, target.count);
 }
 
+template <class K, class Key = typename K::Key>
+bool store_key_values(const Order& order, const void* source, const PickWriter::Target& place) {
+  const K keys(order);
+  const PickWriter::Target target = place;
+  const int64_t lanes = lane_count<Key>();
+  if (K::kIsBool || target.count < lanes) return false;
+  auto merged = hn::FirstN(Tag<Key>(), 0);
+  for (int64_t next = 0; next < target.count; next += lanes) {
+    const int64_t i = std::min(next, target.count - lanes);
+    auto bits = load_vector<Key>(source, i);
+    if constexpr (K::kIsFloat) {
+      merged = hn::Or(
+          merged, hn::Or(hn::Eq(bits, splat(keys.zero_key)), hn::Eq(bits, splat(keys.nan_key))));
+      const auto number = hn::Sub(bits, splat(keys.zero_key));
+      bits = hn::IfNegativeThenElse(number, hn::Sub(splat(K::kSign), number), number);
+    }
+    store_vector<Key>(hn::Xor(bits, splat(keys.flip)), target.data, i);
+  }
+  return hn::AllFalse(Tag<Key>(), merged);
+}
+
+PickWriter::StoreKeyValues choose_store_key_values(const Order& order) {
+  return with_keys(order,
+                   []<class K>(K) -> PickWriter::StoreKeyValues { return store_key_values<K>; });
+}
+
 PickWriter::StoreIndices choose_store_indices(int position_size, DType index_type) {
   return with_width(position_size, [&]<class T>(T) -> PickWriter::StoreIndices {
     // Wide positions never reach the sign bit, and signed ones convert to float faster.
@@ -49,6 +75,7 @@ HWY_AFTER_NAMESPACE();
 namespace winnow::internal {
 
 HWY_EXPORT(choose_store_indices);
+HWY_EXPORT(choose_store_key_values);
 
 namespace {
 
@@ -65,8 +92,10 @@ void store_values(const void* positions, const std::byte* source, int64_t source
 
 }  // namespace
 
-PickWriter::PickWriter(const Lines& lines, int position_size, DType index_type)
-    : store_indices_(HWY_DYNAMIC_DISPATCH(choose_store_indices)(position_size, index_type)),
+PickWriter::PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type)
+    : order_(order),
+      store_key_values_(HWY_DYNAMIC_DISPATCH(choose_store_key_values)(order)),
+      store_indices_(HWY_DYNAMIC_DISPATCH(choose_store_indices)(position_size, index_type)),
       index_size_(element_size(index_type)),
       item_size_(lines.item_size()),
       step_(lines.step()),
@@ -80,16 +109,16 @@ PickWriter::PickWriter(const Lines& lines, int position_size, DType index_type)
 }
 
 void PickWriter::write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
-                              const void* positions) const {
+                              const void* positions, const void* keys) const {
   const int64_t offset = batch.output_offset + place * output_step_;
   if (outputs.indices != nullptr) {
     store_indices_(positions,
                    {outputs.indices + offset * index_size_, output_line_stride_, batch.count});
   }
-  if (outputs.values != nullptr) {
-    store_values_(positions, batch.data, line_stride_, step_,
-                  {outputs.values + offset * item_size_, output_line_stride_, batch.count});
-  }
+  if (outputs.values == nullptr) return;
+  const Target target{outputs.values + offset * item_size_, output_line_stride_, batch.count};
+  if (keys != nullptr && target.stride == 1 && store_key_values_(order_, keys, target)) return;
+  store_values_(positions, batch.data, line_stride_, step_, target);
 }
 
 void PickWriter::write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,

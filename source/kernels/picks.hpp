@@ -1,8 +1,9 @@
-// Kernels only find positions. This turns them into an operator's indices and values, which is why
+// Kernels only find positions. This turns them into an operator's indices and values, where
 // a value always has the bits of the element at its index.
 #pragma once
 
 #include "kernels/lines.hpp"
+#include "kernels/order.hpp"
 
 namespace winnow::internal {
 
@@ -15,11 +16,12 @@ struct PickOutputs {
 class PickWriter {
  public:
   // Positions are unsigned, and 8 bytes wide or as wide as the elements.
-  PickWriter(const Lines& lines, int position_size, DType index_type);
+  PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type);
 
-  // Writes result number `place` of every line in the batch.
+  // Writes result number `place` of every line in the batch. With the results' `keys`, values can
+  // mostly be written without going back to the input.
   void write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
-                    const void* positions) const;
+                    const void* positions, const void* keys = nullptr) const;
 
   // Writes all `count` results of one line in the batch. `row` holds that line contiguously.
   void write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,
@@ -35,7 +37,12 @@ class PickWriter {
   using StoreValues = void (*)(const void* positions, const std::byte* source,
                                int64_t source_stride, int64_t step, const Target& target);
 
+  // False if a key stands for several bit patterns, or there is less than a vector of them.
+  using StoreKeyValues = bool (*)(const Order& order, const void* keys, const Target& target);
+
  private:
+  Order order_;
+  StoreKeyValues store_key_values_;
   StoreIndices store_indices_;
   StoreValues store_values_;
   int index_size_;

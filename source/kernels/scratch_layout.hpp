@@ -22,6 +22,12 @@ class ScratchLayout {
   int64_t size_ = 0;
 };
 
+// The distance between rows of `bytes` in a buffer: an odd number of cache lines, so that they fall
+// into different cache sets.
+inline int64_t staggered_pitch(int64_t bytes) {
+  return (checked_add(bytes, kMaxVectorBytes - 1) & -kMaxVectorBytes) | kMaxVectorBytes;
+}
+
 template <class T>
 T* buffer_at(std::byte* scratch, int64_t offset) {
   return reinterpret_cast<T*>(scratch + offset);

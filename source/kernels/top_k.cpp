@@ -12,7 +12,7 @@ TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, boo
       lines_(x, axis, k),
       columns_(order),
       as_columns_(column_nanoseconds() < row_nanoseconds()),
-      writer_(lines_, as_columns_ ? order.size : 8, index_type),
+      writer_(lines_, order, as_columns_ ? order.size : 8, index_type),
       workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
                                     static_cast<double>(lines_.count()))) {
   if (as_columns_) {
@@ -42,12 +42,9 @@ double TopKPlan::row_nanoseconds() const {
 }
 
 void TopKPlan::plan_columns() {
-  // The lists, and a tile if there is one, stay in the first-level cache.
-  constexpr int64_t kBytes = 8 * 1024;
   const int64_t lanes = columns_.lanes;
-  const int64_t planes = lines_.are_columns(lanes) ? k_ : lines_.length();
-  lines_.set_even_width(std::min<int64_t>(kBytes / planes, 2048) / order_.size, lanes);
-  list_pitch_ = round_up(lines_.width(), lanes) * order_.size;
+  lines_.set_column_width(lines_.length(), 32 * 1024 / std::max<int64_t>(k_, 2), lanes, workers_);
+  list_pitch_ = staggered_pitch(round_up(lines_.width(), lanes) * order_.size);
   ScratchLayout layout;
   tile_ = layout.add(lines_.column_tile_size(lines_.length(), lanes));
   keys_ = layout.add(k_, list_pitch_);
@@ -107,7 +104,8 @@ void TopKPlan::run_columns(const Batch& batch, const PickOutputs& outputs,
   columns_.run(lines_.as_columns(batch, columns_.lanes, scratch + tile_), order_,
                {scratch + keys_, scratch + positions_, list_pitch_, k_});
   for (int64_t place = 0; place < k_; ++place) {
-    writer_.write_across(outputs, batch, place, scratch + positions_ + place * list_pitch_);
+    const std::byte* list = scratch + place * list_pitch_;
+    writer_.write_across(outputs, batch, place, list + positions_, list + keys_);
   }
 }
 

@@ -9,10 +9,14 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
 #include <limits>
 
 #include "base/dtype.hpp"
 #include "kernels/vector_target.hpp"
+
+// A lambda does not inherit its function's instruction set.
+#define WINNOW_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
@@ -37,7 +41,12 @@ HWY_INLINE Vec<T> splat(T value) {
 // `index` counts elements, and nothing need be aligned.
 template <class T>
 HWY_INLINE Vec<T> load_vector(const void* source, int64_t index = 0) {
-  return hn::LoadU(Tag<T>(), static_cast<const T*>(source) + index);
+  auto vector = hn::LoadU(Tag<T>(), static_cast<const T*>(source) + index);
+#if HWY_ARCH_X86 && HWY_COMPILER_GCC_ACTUAL && HWY_TARGET <= HWY_AVX2
+  // Otherwise GCC loads the vector anew for each instruction that uses it.
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
 }
 
 template <class T>
@@ -57,6 +66,16 @@ HWY_INLINE T largest_lane(Vec<T> vector) {
     return static_cast<T>(hn::GetLane(tops) >> 8);
   } else {
     return hn::GetLane(hn::MaxOfLanes(Tag<T>(), vector));
+  }
+}
+
+// The same, in every lane.
+template <class T>
+HWY_INLINE Vec<T> largest_in_all_lanes(Vec<T> vector) {
+  if constexpr (sizeof(T) == 1) {
+    return splat(largest_lane<T>(vector));
+  } else {
+    return hn::MaxOfLanes(Tag<T>(), vector);
   }
 }
 
@@ -89,6 +108,31 @@ HWY_INLINE uint64_t mask_bits(Mask mask) {
   uint64_t bits = 0;
   std::memcpy(&bits, bytes, kBytes);
   return bits;
+}
+
+// The first lane that is set, or 2^16 or more if none is. It takes no branch.
+template <class T, class Mask>
+HWY_INLINE uint64_t first_set(Mask mask) {
+#if HWY_ARCH_X86
+  const auto lane = static_cast<uint64_t>(std::countr_zero(mask_bits<T>(mask)));
+  return lane | (lane & 64) << 10;
+#else
+  return static_cast<uint32_t>(hn::FindFirstTrue(Tag<T>(), mask));
+#endif
+}
+
+// Asks for the memory `distance` bytes on, which need not exist. Hardware prefetchers stop at the
+// end of each page, and fall behind a loop that computes much.
+HWY_INLINE void prefetch(const void* address, int64_t distance) {
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(distance);
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+}
+inline constexpr int64_t kPrefetchDistance = 4096;
+
+template <class T>
+HWY_INLINE void prefetch_two_vectors(const T* address, int64_t distance) {
+  prefetch(address, distance);
+  if (lane_count<T>() * sizeof(T) == 64) prefetch(address, distance + 64);
 }
 
 // Adds 1 to the lanes where `mask` is set.

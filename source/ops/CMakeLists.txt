@@ -17,7 +17,7 @@ winnow_operator(OneHot ops/one_hot.cpp kernels/one_hot.cpp kernels/one_hot_plan.
   kernels/tile_reader.cpp)
 winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/tile_reader.cpp)
 set(picking kernels/order.cpp kernels/picks.cpp)
-set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp)
+set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/short_rows.cpp)
 set(top_k ${picking} kernels/column_selection.cpp kernels/key_sort.cpp kernels/row_selection.cpp
   kernels/top_k.cpp)
 set(mode ${picking} kernels/best_search.cpp kernels/key_sort.cpp kernels/mode.cpp

@@ -1,0 +1,16 @@
+// Finds the largest key of many short rows at once: it transposes them as it reads them, so that
+// each has a lane.
+#pragma once
+
+#include "kernels/lines.hpp"
+#include "kernels/order.hpp"
+
+namespace winnow::internal {
+
+// Writes each row's largest key and its first position, both as wide as the elements.
+using ShortRowSearch = void (*)(const Rows& rows, int64_t count, int64_t length, const Order& order,
+                                std::byte* keys, std::byte* positions);
+
+ShortRowSearch short_row_search_for(const Order& order);
+
+}  // namespace winnow::internal
