@@ -84,6 +84,33 @@ HWY_INLINE KeyRange<Key> key_range(const Key* keys, int64_t count) {
   return {smallest_lane<Key>(low), largest_lane<Key>(high)};
 }
 
+// Fills the rest of the last vector.
+template <class Key>
+HWY_INLINE void pad_with_lowest(Key* keys, int64_t count) {
+  const int64_t last = (count - 1) & -lane_count<Key>();
+  store_vector<Key>(
+      hn::IfThenElse(hn::FirstN(Tag<Key>(), static_cast<size_t>(count - last)),
+                     load_vector<Key>(keys, last), splat(std::numeric_limits<Key>::min())),
+      keys, last);
+}
+
+// `keys` is padded to whole vectors with the lowest key.
+template <class Key>
+HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key bar) {
+  const int64_t lanes = lane_count<Key>();
+  int64_t total = 0;
+  for (int64_t i = 0; i < count;) {
+    const int64_t end = std::min(count, i + 127 * lanes);
+    auto counts = splat(Key{0});
+#pragma GCC unroll 4
+    for (; i < end; i += lanes) {
+      counts = count_where<Key>(hn::Gt(load_vector<Key>(keys, i), splat(bar)), counts);
+    }
+    total += sum_of_small_lanes<Key>(counts);
+  }
+  return total;
+}
+
 // How many elements lie before the first address at which a vector is aligned.
 template <class Key>
 HWY_INLINE int64_t elements_to_alignment(const void* elements) {

@@ -15,23 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
-// `keys` is padded to whole vectors with the lowest key.
-template <class Key>
-HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key bar) {
-  const int64_t lanes = lane_count<Key>();
-  int64_t total = 0;
-  for (int64_t i = 0; i < count;) {
-    const int64_t end = std::min(count, i + 127 * lanes);
-    auto counts = splat(Key{0});
-#pragma GCC unroll 4
-    for (; i < end; i += lanes) {
-      counts = count_where<Key>(hn::Gt(load_vector<Key>(keys, i), splat(bar)), counts);
-    }
-    total += sum_of_small_lanes<Key>(counts);
-  }
-  return total;
-}
-
 template <class Key>
 struct Bar {
   Key key;
@@ -43,11 +26,7 @@ struct Bar {
 template <class Key>
 HWY_NOINLINE Bar<Key> find_bar(Key* keys, int64_t count, int64_t k, int64_t most) {
   KeyRange<Key> range = key_range(keys, count);
-  const int64_t last = (count - 1) & -lane_count<Key>();
-  store_vector<Key>(
-      hn::IfThenElse(hn::FirstN(Tag<Key>(), static_cast<size_t>(count - last)),
-                     load_vector<Key>(keys, last), splat(std::numeric_limits<Key>::min())),
-      keys, last);
+  pad_with_lowest(keys, count);
   int64_t reaching = count;
   int64_t above = 0;
   while (reaching > most && range.low != range.high) {
