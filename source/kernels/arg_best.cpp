@@ -44,8 +44,8 @@ ArgBest::Form ArgBest::choose_form() const {
   const int64_t length = lines_.length();
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
-  const bool is_short =
-      length < std::max<int64_t>(kernels_.lanes, 16 + 32 / (order_.size * order_.size));
+  // Up to here, transposing a row costs less than reducing across lanes and searching it.
+  const bool is_short = length <= std::min<int64_t>(kLongestShortRow, 768 / order_.size);
   if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
   const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
@@ -139,9 +139,13 @@ void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scr
   if (form_ == Form::short_rows) {
     search_short_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
                        scratch + positions_);
-  } else {
-    kernels_.in_rows(rows, segment.count, segment.length, order_, backward,
-                     buffer_at<int64_t>(scratch, keys_), buffer_at<int64_t>(scratch, positions_));
+    return;
+  }
+  for (int64_t line = 0; line < segment.count; ++line) {
+    const Best best =
+        kernels_.in_row(rows.data + line * rows.stride, segment.length, order_, backward);
+    store(best.key, scratch + keys_, line);
+    store(best.index, scratch + positions_, line);
   }
 }
 

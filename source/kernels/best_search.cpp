@@ -12,77 +12,38 @@ namespace {
 
 // Takes the maximum of each block, which needs no indices, and then searches the best block.
 template <class K, class Key = typename K::Key>
-HWY_NOINLINE Best best_in_row(const std::byte* row, int64_t length, const Order& order,
-                              bool backward) {
+Best best_in_row(const std::byte* row, int64_t length, const Order& order, bool backward) {
   const K keys(order);
   const int64_t lanes = lane_count<Key>();
   if (length < lanes) return best_one_by_one(keys, row, length, backward);
 
-  constexpr int64_t kBlock = 4096 / sizeof(Key);
-  Key best = 0;
-  int64_t best_begin = 0;
-  int64_t best_size = 0;
-  for (int64_t done = 0; done < length;) {
-    const int64_t size = length - done < kBlock + lanes ? length - done : kBlock;
+  // Where nothing can beat a true or a NaN, one is often near the start.
+  if (K::kIsBool || (K::kIsFloat && keys.nan_key > 0)) {
+    const uint64_t lane = first_set<Key>(hn::Eq(load_keys(keys, row), splat(keys.top)));
+    if (!backward && lane < 64) return {keys.top, static_cast<int64_t>(lane)};
+  }
+  // A longer row has longer blocks, but starts with short ones for the same reason.
+  const int64_t longest =
+      std::clamp<int64_t>(length / 16, 4096 / sizeof(Key), 16384 / sizeof(Key)) & -lanes;
+  int64_t next_size = length >= 8 * longest ? 8 * lanes : longest;
+  int64_t best = INT64_MIN;
+  int64_t best_begin = backward ? length - 1 : 0;
+  int64_t best_size = 1;
+  for (int64_t done = 0; done < length && best != keys.top; next_size = longest) {
+    const int64_t size = length - done < next_size + lanes ? length - done : next_size;
     const int64_t begin = backward ? length - done - size : done;
     const std::byte* block = row + begin * int64_t{sizeof(Key)};
     const int64_t aligned = elements_to_alignment<Key>(block);
-    const auto by_lane = best_by_lane(keys, {block, aligned == 0 ? lanes : aligned, size - lanes});
-    if (done == 0 || !hn::AllFalse(Tag<Key>(), hn::Gt(by_lane, splat(best)))) {
-      best = largest_lane<Key>(by_lane);
-      best_begin = begin;
-      best_size = size;
-      if (best == order.top) break;
-    }
+    const int64_t key = largest_lane<Key>(
+        best_by_lane(keys, {block, aligned == 0 ? lanes : aligned, size - lanes}));
+    const int64_t is_better = -int64_t{key > best};
+    best_begin += (begin - best_begin) & is_better;
+    best_size += (size - best_size) & is_better;
+    best = std::max(best, key);
     done += size;
   }
   const std::byte* block = row + best_begin * int64_t{sizeof(Key)};
-  return {best, best_begin + find_key(keys, block, best_size, best, backward)};
-}
-
-constexpr int64_t kFewVectors = 12;
-
-// For rows of a few vectors. With no branch on the data, the CPU works on several rows at once.
-template <class K, class Key = typename K::Key>
-HWY_INLINE void best_in_few_vectors(const K keys, const Rows rows, int64_t count, int64_t length,
-                                    int64_t* best_keys, int64_t* indices) {
-  const int64_t lanes = lane_count<Key>();
-  const int64_t last = length - lanes;
-  HWY_ALIGN Key kept[kFewVectors * hn::MaxLanes(Tag<Key>())];
-  for (int64_t line = 0; line < count; ++line) {
-    const Key* row = reinterpret_cast<const Key*>(rows.data + line * rows.stride);
-    prefetch(row + last, kPrefetchDistance);
-    const auto last_keys = load_keys(keys, row, last);
-    auto best = last_keys;
-    for (int64_t i = 0; i < last; i += lanes) {
-      prefetch(row + i, kPrefetchDistance);
-      const auto key = load_keys(keys, row, i);
-      store_vector<Key>(key, kept, i);
-      best = hn::Max(best, key);
-    }
-    best = largest_in_all_lanes<Key>(best);
-    uint64_t index = static_cast<uint64_t>(last) + first_set<Key>(hn::Eq(last_keys, best));
-    for (int64_t i = 0; i < last; i += lanes) {
-      const uint64_t lane = first_set<Key>(hn::Eq(load_vector<Key>(kept, i), best));
-      index = std::min(index, static_cast<uint64_t>(i) + lane);
-    }
-    best_keys[line] = hn::GetLane(best);
-    indices[line] = static_cast<int64_t>(index);
-  }
-}
-
-template <class K, class Key = typename K::Key>
-void best_in_rows(const Rows& rows, int64_t count, int64_t length, const Order& order,
-                  bool backward, int64_t* keys, int64_t* indices) {
-  const int64_t lanes = lane_count<Key>();
-  if (!backward && length >= lanes && length <= kFewVectors * lanes) {
-    return best_in_few_vectors(K(order), rows, count, length, keys, indices);
-  }
-  for (int64_t line = 0; line < count; ++line) {
-    const Best best = best_in_row<K>(rows.data + line * rows.stride, length, order, backward);
-    keys[line] = best.key;
-    indices[line] = best.index;
-  }
+  return {best, best_begin + find_key(keys, block, best_size, static_cast<Key>(best), backward)};
 }
 
 // Seeing an element twice changes nothing, so the last vectors overlap those before.
@@ -128,7 +89,7 @@ void choose_best_search(const Order& order, BestSearch* search) {
   with_keys(order, [&]<class K>(K) HWY_ATTR {
     search->lanes = lane_count<typename K::Key>();
     search->in_row = best_in_row<K>;
-    search->in_rows = best_in_rows<K>;
+
     search->in_columns = best_in_columns<K>;
   });
 }

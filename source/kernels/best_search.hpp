@@ -14,10 +14,6 @@ struct BestSearch {
   // Of equal keys the first wins, or with `backward` the last.
   Best (*in_row)(const std::byte* row, int64_t length, const Order& order, bool backward);
 
-  // The same for `count` rows, as arrays of keys and of indices.
-  void (*in_rows)(const Rows& rows, int64_t count, int64_t length, const Order& order,
-                  bool backward, int64_t* keys, int64_t* indices);
-
   // Writes each line's largest key and its first position, both as wide as the elements.
   void (*in_columns)(const Columns& columns, const Order& order, std::byte* keys,
                      std::byte* positions);

@@ -131,12 +131,13 @@ HWY_INLINE Vec<Key> best_by_keys(const K& keys, const VectorRun& run) {
   auto other = load_rough_keys(keys, run.elements, run.last);
   const int64_t lanes = lane_count<Key>();
   int64_t i = run.second;
-  for (; i + lanes < run.last; i += 2 * lanes) {
-    prefetch_two_vectors(static_cast<const Key*>(run.elements) + i, kPrefetchDistance);
-    best = hn::Max(best, load_rough_keys(keys, run.elements, i));
-    other = hn::Max(other, load_rough_keys(keys, run.elements, i + lanes));
+  for (; i + 3 * lanes < run.last; i += 4 * lanes) {
+    best = hn::Max(best, hn::Max(load_rough_keys(keys, run.elements, i),
+                                 load_rough_keys(keys, run.elements, i + lanes)));
+    other = hn::Max(other, hn::Max(load_rough_keys(keys, run.elements, i + 2 * lanes),
+                                   load_rough_keys(keys, run.elements, i + 3 * lanes)));
   }
-  if (i < run.last) best = hn::Max(best, load_rough_keys(keys, run.elements, i));
+  for (; i < run.last; i += lanes) best = hn::Max(best, load_rough_keys(keys, run.elements, i));
   return hn::Max(best, other);
 }
 
@@ -157,12 +158,11 @@ HWY_INLINE Vec<Key> best_by_bits(const K& keys, const VectorRun& run) {
   };
   const int64_t lanes = lane_count<Key>();
   int64_t i = run.second;
-  for (; i + lanes < run.last; i += 2 * lanes) {
-    prefetch_two_vectors(static_cast<const Key*>(run.elements) + i, kPrefetchDistance);
-    take(i);
-    take(i + lanes);
+  for (; i + 3 * lanes < run.last; i += 4 * lanes) {
+#pragma GCC unroll 4
+    for (int64_t vector = 0; vector < 4; ++vector) take(i + vector * lanes);
   }
-  if (i < run.last) take(i);
+  for (; i < run.last; i += lanes) take(i);
   take(run.last);
 
   const auto first = keys_of(keys, positive);

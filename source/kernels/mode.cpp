@@ -8,6 +8,8 @@ namespace winnow::internal {
 ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& executor)
     : lines_(x, axis, 1),
       search_(Order::sorting(x.dtype, Prefer::smallest)),
+      narrow_(x.dtype),
+      narrows_(narrow_.serves(lines_)),
       as_columns_(column_nanoseconds() < row_nanoseconds()),
       writer_(lines_, search_.order(), as_columns_ ? x.item_size() : 8, index_type),
       workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
@@ -15,17 +17,22 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
   const int64_t length = lines_.length();
   ScratchLayout layout;
   if (as_columns_) {
-    lines_.set_column_width(length, 4096, search_.lanes(), workers_);
+    lines_.set_column_width(length, 4096, narrows_ ? narrow_.lanes() : search_.lanes(), workers_);
+    if (narrows_) narrow_.plan(lines_, layout);
     keys_ = layout.add(lines_.width(), x.item_size());
     tile_ = layout.add(lines_.column_tile_size(length, search_.lanes()));
   } else {
     lines_.set_row_width(workers_);
     tile_ = layout.add(lines_.row_tile_size(length));
-    row_scratch_ = layout.add(search_.plan_rows(length));
+    // A part must be long beside the tally that it leaves to be merged.
+    const int64_t parts = std::min<int64_t>(workers_, length >> 17);
+    in_parts_ = parts > lines_.batch_count();
+    row_scratch_ = layout.add(in_parts_ ? search_.plan_parts(length, static_cast<int>(parts))
+                                        : search_.plan_rows(length));
   }
   positions_ = layout.add(lines_.width(), sizeof(int64_t));
   worker_size_ = layout.size();
-  workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
+  workers_ = static_cast<int>(in_parts_ ? 1 : std::min<int64_t>(workers_, lines_.batch_count()));
   scratch_size_ = checked_multiply(workers_, worker_size_);
 }
 
@@ -33,7 +40,8 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
 double ModePlan::column_nanoseconds() const {
   if (lines_.length() > ModeSearch::kLongestColumn) return 1e30;
   const auto length = static_cast<double>(lines_.length());
-  const auto side_by_side = static_cast<double>(std::min(lines_.run(), search_.lanes()));
+  const auto side_by_side =
+      static_cast<double>(std::min(lines_.run(), search_.lanes() * (narrows_ ? 2 : 1)));
   return length * (0.15 * length + 2) / side_by_side + 0.5;
 }
 
@@ -45,24 +53,28 @@ void ModePlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
     std::byte* own = scratch + worker * worker_size_;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
-      search(batch, own);
-      writer_.write_across(outputs, batch, 0, own + positions_,
-                           as_columns_ ? own + keys_ : nullptr);
+      const std::byte* keys = search(batch, own, executor);
+      writer_.write_across(outputs, batch, 0, own + positions_, keys);
     }
   });
 }
 
-void ModePlan::search(const Batch& batch, std::byte* scratch) const {
+const std::byte* ModePlan::search(const Batch& batch, std::byte* scratch,
+                                  const Executor& executor) const {
   if (as_columns_) {
+    if (narrows_ && narrow_.run(lines_, batch, scratch + positions_, scratch)) return nullptr;
     search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_), scratch + keys_,
                        scratch + positions_);
-    return;
+    return scratch + keys_;
   }
   const Rows rows = lines_.as_rows(batch, scratch + tile_);
   for (int64_t line = 0; line < batch.count; ++line) {
-    store(search_.in_row(rows.data + line * rows.stride, scratch + row_scratch_),
+    const std::byte* row = rows.data + line * rows.stride;
+    std::byte* own = scratch + row_scratch_;
+    store(in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own),
           scratch + positions_, line);
   }
+  return nullptr;
 }
 
 }  // namespace winnow::internal

@@ -1,7 +1,7 @@
 // The most frequent element of every line: the plan behind Mode.
 #pragma once
 
-#include "kernels/mode_search.hpp"
+#include "kernels/narrow_mode.hpp"
 #include "kernels/picks.hpp"
 #include "parallel/executor.hpp"
 
@@ -19,13 +19,17 @@ class ModePlan {
  private:
   double column_nanoseconds() const;
   double row_nanoseconds() const;
-  void search(const Batch& batch, std::byte* scratch) const;
+  // Fills the positions, and returns their keys if it has them.
+  const std::byte* search(const Batch& batch, std::byte* scratch, const Executor& executor) const;
 
   Lines lines_;
   ModeSearch search_;
+  NarrowMode narrow_;
+  bool narrows_;
   bool as_columns_;
   PickWriter writer_;
   int workers_;
+  bool in_parts_ = false;  // whether threads share each line
 
   // Offsets in a worker's scratch.
   int64_t tile_ = 0;

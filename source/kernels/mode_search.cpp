@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "kernels/scratch_layout.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/mode_search.cpp"
 #include <hwy/foreach_target.h>
@@ -71,13 +69,6 @@ void add_to_table(const Key* keys, int64_t count, Key low, uint32_t* HWY_RESTRIC
 }
 
 template <class Key>
-Key mode_of_table(const ModeSearch::Plan& plan, const uint32_t* counts, int64_t size, Key low) {
-  const auto* bytes = reinterpret_cast<const std::byte*>(counts);
-  return static_cast<Key>(low +
-                          plan.count_search.in_row(bytes, size, plan.count_order, true).index);
-}
-
-template <class Key>
 struct Leader {
   uint32_t count = 0;
   Key key = 0;
@@ -91,30 +82,38 @@ struct Leader {
 
 // Gives up once there have been more collisions than keys, which bounds its time.
 template <class Key>
-std::optional<Key> mode_by_hashing(const ModeSearch::Plan& plan, std::byte* scratch) {
-  const Key* HWY_RESTRICT keys = buffer_at<Key>(scratch, plan.keys);
-  Key* HWY_RESTRICT slots = buffer_at<Key>(scratch, plan.slots);
-  uint32_t* HWY_RESTRICT counts = buffer_at<uint32_t>(scratch, plan.counts);
-  const int64_t length = plan.length;
-  const int shift = 64 - plan.slot_bits;
-  const uint64_t last_slot = UINT64_MAX >> shift;
-  std::fill_n(counts, last_slot + 1, 0);
-  Leader<Key> leader;
-  int64_t collisions = 0;
-  for (int64_t i = 0; i < length; ++i) {
-    const Key key = keys[i];
-    uint64_t slot = static_cast<uint64_t>(int64_t{key}) * 0x9E37'79B9'7F4A'7C15 >> shift;
-    // One branch, since whether a key is new can't be predicted.
-    while (HWY_UNLIKELY(
-        std::min<uint64_t>(counts[slot], static_cast<uint64_t>(int64_t{slots[slot]} ^ key)) != 0)) {
-      if (++collisions > i + 256) return std::nullopt;
-      slot = (slot + 1) & last_slot;
-    }
-    slots[slot] = key;
-    leader.offer(++counts[slot], key);
+class HashTable {
+ public:
+  HashTable(const ModeSearch::Plan& plan, std::byte* scratch)
+      : slots_(buffer_at<Key>(scratch, plan.slots)),
+        counts_(buffer_at<uint32_t>(scratch, plan.counts)),
+        shift_(64 - plan.slot_bits) {
+    std::fill_n(counts_, size_t{1} << plan.slot_bits, 0);
   }
-  return leader.key;
-}
+
+  HWY_INLINE bool add(Key key, uint32_t count) {
+    uint64_t slot = static_cast<uint64_t>(int64_t{key}) * 0x9E37'79B9'7F4A'7C15 >> shift_;
+    // One branch, since whether a key is new can't be predicted.
+    while (HWY_UNLIKELY(std::min<uint64_t>(counts_[slot], static_cast<uint64_t>(
+                                                              int64_t{slots_[slot]} ^ key)) != 0)) {
+      if (--collisions_left_ < 0) return false;
+      slot = (slot + 1) & (UINT64_MAX >> shift_);
+    }
+    ++collisions_left_;
+    slots_[slot] = key;
+    leader_.offer(counts_[slot] += count, key);
+    return true;
+  }
+
+  Key mode() const { return leader_.key; }
+
+ private:
+  Key* slots_;
+  uint32_t* counts_;
+  int shift_;
+  int64_t collisions_left_ = 256;
+  Leader<Key> leader_;
+};
 
 template <class Key>
 Key mode_by_sorting(const ModeSearch::Plan& plan, std::byte* scratch) {
@@ -133,53 +132,150 @@ Key mode_by_sorting(const ModeSearch::Plan& plan, std::byte* scratch) {
   return leader.key;
 }
 
+// What counting has left in the scratch.
 template <class Key>
-HWY_NOINLINE Key mode_of_keys(const ModeSearch::Plan& plan, std::byte* scratch) {
+struct Counts {
+  enum class In : uint8_t { table, hash_table, nothing };
+  In in;
+  Key key = 0;       // the table's first, or the hash table's most frequent
+  int64_t size = 0;  // of either
+};
+
+template <class Key>
+HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, int64_t length,
+                                    std::byte* scratch) {
+  using In = typename Counts<Key>::In;
   const Key* keys = buffer_at<Key>(scratch, plan.keys);
-  const KeyRange<Key> range = key_range(keys, plan.length);
-  if (range.width() == 0) return range.low;
+  const KeyRange<Key> range = key_range(keys, length);
   if (range.width() < static_cast<uint64_t>(plan.widest_range)) {
     uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
     const auto size = static_cast<int64_t>(range.width() + 1);
     std::fill_n(counts, size, 0);
-    add_to_table(keys, plan.length, range.low, counts);
-    return mode_of_table(plan, counts, size, range.low);
+    if (size == 1) counts[0] = static_cast<uint32_t>(length);
+    if (size > 1) add_to_table(keys, length, range.low, counts);
+    return {In::table, range.low, size};
   }
-  const std::optional<Key> mode = mode_by_hashing<Key>(plan, scratch);
-  return mode.has_value() ? *mode : mode_by_sorting<Key>(plan, scratch);
+  HashTable<Key> counts(plan, scratch);
+  for (int64_t i = 0; i < length; ++i) {
+    if (!counts.add(keys[i], 1)) return {In::nothing};
+  }
+  return {In::hash_table, counts.mode(), int64_t{1} << plan.slot_bits};
 }
 
-// For a long row of a narrow type: counts every key that the type has, a piece at a time.
 template <class K, class Key = typename K::Key>
-Key mode_in_pieces(const ModeSearch::Plan& plan, const std::byte* row, std::byte* scratch) {
-  constexpr Key kLowest = std::numeric_limits<Key>::min();
+HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte* row,
+                                   int64_t length, std::byte* scratch) {
   Key* keys = buffer_at<Key>(scratch, plan.keys);
+  if (sizeof(Key) > 2 || plan.key_capacity >= length) {
+    store_keys(K(plan.order), row, length, keys);
+    return count_keys<Key>(plan, length, scratch);
+  }
+  // A long row of a narrow type: count every key that the type has, a piece at a time.
   uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
   std::fill_n(counts, plan.widest_range, 0);
-  for (int64_t begin = 0; begin < plan.length; begin += plan.key_capacity) {
-    const int64_t count = std::min(plan.length - begin, plan.key_capacity);
+  for (int64_t begin = 0; begin < length; begin += plan.key_capacity) {
+    const int64_t count = std::min(length - begin, plan.key_capacity);
     store_keys(K(plan.order), row + begin * int64_t{sizeof(Key)}, count, keys);
-    add_to_table(keys, count, kLowest, counts);
+    add_to_table(keys, count, K::kSign, counts);
   }
-  return mode_of_table(plan, counts, plan.widest_range, kLowest);
+  return {Counts<Key>::In::table, K::kSign, plan.widest_range};
+}
+
+// The last of the highest counts in the table.
+int64_t place_of_most(const ModeSearch::Plan& plan, int64_t size, const std::byte* scratch) {
+  return plan.count_search.in_row(scratch + plan.counts, size, plan.count_order, true).index;
+}
+
+template <class K>
+HWY_NOINLINE int64_t find_last(const ModeSearch::Plan& plan, const std::byte* row,
+                               typename K::Key key) {
+  return scan_for(K(plan.order), row, plan.length, key, true);
 }
 
 template <class K, class Key = typename K::Key>
 int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byte* scratch) {
-  const K keys(plan.order);
-  if constexpr (sizeof(Key) <= 2) {
-    if (plan.key_capacity < plan.length) {
-      return find_key(keys, row, plan.length, mode_in_pieces<K>(plan, row, scratch), true);
+  using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
+  Key mode = counted.key;
+  if (counted.in == In::table) {
+    mode = static_cast<Key>(mode + place_of_most(plan, counted.size, scratch));
+  } else if (counted.in == In::nothing) {
+    mode = mode_by_sorting<Key>(plan, scratch);
+  }
+  return find_last<K>(plan, row, mode);
+}
+
+template <class K, class Key = typename K::Key>
+ModeSearch::Tally tally_row(const ModeSearch::Plan& plan, const std::byte* row, int64_t length,
+                            std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_row<K>(plan, row, length, scratch);
+  Key* slots = buffer_at<Key>(scratch, plan.slots);
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  if (counted.in == In::table) return {nullptr, counted.key, counts, counted.size};
+  int64_t size = 0;
+  for (int64_t i = 0; i < counted.size; ++i) {
+    slots[size] = slots[i];
+    counts[size] = counts[i];
+    size += counts[i] != 0 ? 1 : 0;
+  }
+  return {scratch + plan.slots, 0, counts, counted.in == In::nothing ? -1 : size};
+}
+
+// Nothing unless all the tallies are tables, and one table can hold them.
+std::optional<int64_t> mode_of_tables(const ModeSearch::Plan& plan,
+                                      std::span<const ModeSearch::Tally> tallies,
+                                      std::byte* scratch) {
+  KeyRange<int64_t> range{INT64_MAX, INT64_MIN};
+  for (const ModeSearch::Tally& tally : tallies) {
+    if (tally.keys != nullptr) return std::nullopt;
+    range = {std::min(range.low, tally.first),
+             std::max(range.high, tally.first + (tally.size - 1))};
+  }
+  if (range.width() >= static_cast<uint64_t>(plan.widest_range)) return std::nullopt;
+  const auto size = static_cast<int64_t>(range.width() + 1);
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  std::fill_n(counts, size, 0);
+  for (const ModeSearch::Tally& tally : tallies) {
+    uint32_t* sums = counts + (tally.first - range.low);
+    int64_t i = 0;
+    for (; i + lane_count<uint32_t>() <= tally.size; i += lane_count<uint32_t>()) {
+      store_vector<uint32_t>(
+          hn::Add(load_vector<uint32_t>(sums, i), load_vector<uint32_t>(tally.counts, i)), sums, i);
+    }
+    for (; i < tally.size; ++i) sums[i] += tally.counts[i];
+  }
+  return range.low + place_of_most(plan, size, scratch);
+}
+
+template <class Key>
+HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const ModeSearch::Plan& plan,
+                                                    std::span<const ModeSearch::Tally> tallies,
+                                                    std::byte* scratch) {
+  if (const std::optional<int64_t> mode = mode_of_tables(plan, tallies, scratch)) return mode;
+  HashTable<Key> counts(plan, scratch);
+  for (const ModeSearch::Tally& tally : tallies) {
+    if (tally.size < 0) return std::nullopt;
+    for (int64_t i = 0; i < tally.size; ++i) {
+      const Key key =
+          tally.keys != nullptr ? load<Key>(tally.keys, i) : static_cast<Key>(tally.first + i);
+      if (tally.counts[i] != 0 && !counts.add(key, tally.counts[i])) return std::nullopt;
     }
   }
-  store_keys(keys, row, plan.length, scratch + plan.keys);
-  return scan_for(PlainKeys<Key>(), scratch + plan.keys, plan.length,
-                  mode_of_keys<Key>(plan, scratch), true);
+  return counts.mode();
+}
+
+template <class K, class Key = typename K::Key>
+int64_t merge_tallies(const ModeSearch::Plan& plan, std::span<const ModeSearch::Tally> tallies,
+                      const std::byte* row, std::byte* scratch) {
+  const std::optional<int64_t> mode = mode_of_tallies<Key>(plan, tallies, scratch);
+  return mode.has_value() ? find_last<K>(plan, row, static_cast<Key>(*mode)) : -1;
 }
 
 ModeSearch::Kernels choose_mode_kernels(const Order& order) {
   return with_keys(order, [&]<class K>(K) HWY_ATTR {
-    return ModeSearch::Kernels{lane_count<typename K::Key>(), mode_in_columns<K>, mode_in_row<K>};
+    return ModeSearch::Kernels{lane_count<typename K::Key>(), mode_in_columns<K>, mode_in_row<K>,
+                               tally_row<K>, merge_tallies<K>};
   });
 }
 
@@ -202,32 +298,64 @@ ModeSearch::ModeSearch(const Order& order)
     : plan_{order, count_order(), BestSearch(count_order())},
       kernels_(HWY_DYNAMIC_DISPATCH(choose_mode_kernels)(order)) {}
 
+void ModeSearch::plan_counting(Plan& plan, int64_t length, int64_t widest_range,
+                               ScratchLayout& layout) {
+  const int size = plan.order.size;
+  const int64_t all_keys = size <= 2 ? int64_t{1} << (8 * size) : INT64_MAX;
+  const bool in_pieces = length > std::max<int64_t>(all_keys / 4, 4096);
+  plan.length = length;
+  plan.key_capacity = in_pieces ? 4096 : length;
+  plan.widest_range = std::min({all_keys, 8 * length + 256, widest_range});
+  // Few collisions in a short row, and a table that stays in cache for a long one.
+  const int64_t slots = std::clamp<int64_t>(4096, 2 * length, 16 * length);
+  const int64_t most_slots = size == 1 ? 4096 : 1 << 17;
+  plan.slot_bits =
+      static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(slots, most_slots) - 1)));
+  const int64_t slot_count = int64_t{1} << plan.slot_bits;
+  plan.counts = layout.add(std::max(plan.widest_range, slot_count), sizeof(uint32_t));
+  plan.slots = layout.add(slot_count, size);
+  plan.keys = layout.add(plan.key_capacity, size);
+}
+
 int64_t ModeSearch::plan_rows(int64_t length) {
   if (length > UINT32_MAX) {
     fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements exceed the counting limit of 2^32 - 1 a line",
          length);
   }
-  const int size = plan_.order.size;
-  const int64_t all_keys = size <= 2 ? int64_t{1} << (8 * size) : INT64_MAX;
-  const bool in_pieces = length > std::max<int64_t>(all_keys / 4, 4096);
-  plan_.length = length;
-  plan_.key_capacity = in_pieces ? 4096 : length;
-  plan_.widest_range = std::min({all_keys, 8 * length + 256, int64_t{1} << 20});
-  // Few collisions in a short row, and a table that stays in cache for a long one.
-  const int64_t slots = std::clamp<int64_t>(4096, 2 * length, 16 * length);
-  plan_.slot_bits =
-      std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(slots - 1))), 17);
-
   ScratchLayout layout;
-  plan_.keys = layout.add(plan_.key_capacity, size);
-  const int64_t slot_count = in_pieces ? 0 : int64_t{1} << plan_.slot_bits;
-  plan_.counts = layout.add(std::max(plan_.widest_range, slot_count), sizeof(uint32_t));
-  plan_.slots = layout.add(slot_count, size);
-  if (!in_pieces) {
-    plan_.sort.emplace(size, length);
+  plan_counting(plan_, length, 1 << 20, layout);
+  if (plan_.key_capacity == length) {
+    plan_.sort.emplace(plan_.order.size, length);
     plan_.sort_scratch = layout.add(plan_.sort->scratch_size());
   }
   return layout.size();
+}
+
+int64_t ModeSearch::plan_parts(int64_t length, int parts) {
+  const int64_t row_size = plan_rows(length);
+  ScratchLayout part;
+  part_plan_.emplace(plan_);
+  plan_counting(*part_plan_, divide_up(length, parts), 1 << 16, part);
+  parts_ = parts;
+  part_size_ = part.size();
+  tallies_ = plan_.keys + parts * part_size_;
+  return std::max(row_size, tallies_ + parts * int64_t{sizeof(Tally)});
+}
+
+int64_t ModeSearch::in_parts(const std::byte* row, std::byte* scratch,
+                             const Executor& executor) const {
+  Tally* tallies = buffer_at<Tally>(scratch, tallies_);
+  executor.for_ranges(parts_, parts_, [&](int64_t first_part, int64_t end_part, int) {
+    for (int64_t part = first_part; part < end_part; ++part) {
+      const int64_t begin = share_begin(plan_.length, parts_, part);
+      const int64_t end = share_begin(plan_.length, parts_, part + 1);
+      tallies[part] = kernels_.tally(*part_plan_, row + begin * plan_.order.size, end - begin,
+                                     scratch + plan_.keys + part * part_size_);
+    }
+  });
+  const int64_t position =
+      kernels_.merge(plan_, {tallies, static_cast<size_t>(parts_)}, row, scratch);
+  return position >= 0 ? position : in_row(row, scratch);
 }
 
 }  // namespace winnow::internal

@@ -6,6 +6,8 @@
 
 #include "kernels/best_search.hpp"
 #include "kernels/key_sort.hpp"
+#include "kernels/scratch_layout.hpp"
+#include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
@@ -33,6 +35,18 @@ class ModeSearch {
     return kernels_.in_row(plan_, row, scratch);
   }
 
+  // The same for threads to share a long row: each counts a part, and their tallies are merged.
+  int64_t plan_parts(int64_t length, int parts);
+  int64_t in_parts(const std::byte* row, std::byte* scratch, const Executor& executor) const;
+
+  // How often keys occur: those listed, as wide as the elements, or else those from `first` on.
+  struct Tally {
+    const std::byte* keys;
+    int64_t first;
+    const uint32_t* counts;
+    int64_t size;  // negative if there were too many
+  };
+
   struct Plan {
     Order order;
     Order count_order;
@@ -54,11 +68,23 @@ class ModeSearch {
     void (*in_columns)(const Columns& columns, const Order& order, std::byte* keys,
                        std::byte* positions);
     int64_t (*in_row)(const Plan& plan, const std::byte* row, std::byte* scratch);
+    Tally (*tally)(const Plan& plan, const std::byte* row, int64_t length, std::byte* scratch);
+    // Negative if the tallies have too many keys between them.
+    int64_t (*merge)(const Plan& plan, std::span<const Tally> tallies, const std::byte* row,
+                     std::byte* scratch);
   };
 
  private:
+  static void plan_counting(Plan& plan, int64_t length, int64_t widest_range,
+                            ScratchLayout& layout);
+
   Plan plan_;
   Kernels kernels_;
+  // The parts use the row's scratch, after the tables into which they are merged.
+  std::optional<Plan> part_plan_;
+  int parts_ = 1;
+  int64_t part_size_ = 0;
+  int64_t tallies_ = 0;
 };
 
 }  // namespace winnow::internal

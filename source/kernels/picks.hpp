@@ -1,5 +1,5 @@
-// Kernels only find positions. This turns them into an operator's indices and values, where
-// a value always has the bits of the element at its index.
+// Turns the positions that kernels find into an operator's indices and values. A value always has
+// the bits of the element at its index.
 #pragma once
 
 #include "kernels/lines.hpp"

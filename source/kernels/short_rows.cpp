@@ -14,6 +14,14 @@ namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
 #if WINNOW_HAS_SQUARES
+// Loading a position into all lanes takes no arithmetic unit, unlike counting it up.
+template <class Key>
+constexpr auto kPositions = [] {
+  std::array<Key, kLongestShortRow> positions{};
+  for (size_t i = 0; i < positions.size(); ++i) positions[i] = static_cast<Key>(i);
+  return positions;
+}();
+
 // Returns how many rows it has done. Seeing an element twice changes nothing, so the last squares
 // each way overlap those before.
 template <class K, class Key = typename K::Key>
@@ -27,18 +35,23 @@ HWY_INLINE int64_t search_by_squares(const K keys, const Key* rows, int64_t stri
     const Key* row = rows + line * stride;
     auto best = hn::Set(tag, keys.floor);
     auto best_position = hn::Zero(tag);
-    for (int64_t next_first = 0; next_first < length; next_first += kSide<Key>) {
-      const int64_t first = std::min(next_first, last_square);
+    const auto take = [&](int64_t first, int64_t begin, int64_t end) WINNOW_INLINE_LAMBDA {
       prefetch_squares(row, first);
-      const auto first_position = hn::Set(tag, static_cast<Key>(first));
-      visit_squares(row + first, stride, next_first - first, length,
-                    [&](int i, auto bits) WINNOW_INLINE_LAMBDA {
-                      const auto key = rough_keys_of(keys, bits);
-                      const auto position =
-                          hn::Add(first_position, hn::Set(tag, static_cast<Key>(i)));
-                      best_position = hn::IfThenElse(hn::Gt(key, best), position, best_position);
-                      best = hn::Max(best, key);
-                    });
+      visit_squares(row + first, stride, begin, end, [&](int i, auto bits) WINNOW_INLINE_LAMBDA {
+        const auto key = rough_keys_of(keys, bits);
+        const auto position = hn::Set(tag, kPositions<Key>[first + i]);
+        best_position = hn::IfThenElse(hn::Gt(key, best), position, best_position);
+        best = hn::Max(best, key);
+      });
+    };
+    int64_t next_first = 0;
+    // Whole squares need no tests. For narrow types that is not worth a second copy of the code.
+    for (; sizeof(Key) >= 4 && next_first <= length - kSide<Key>; next_first += kSide<Key>) {
+      take(next_first, 0, kSide<Key>);
+    }
+    for (; next_first < length; next_first += kSide<Key>) {
+      const int64_t first = std::min(next_first, last_square);
+      take(first, next_first - first, length);
     }
     hn::StoreU(best, tag, best_keys + line);
     hn::StoreU(best_position, tag, positions + line);

@@ -69,16 +69,6 @@ HWY_INLINE T largest_lane(Vec<T> vector) {
   }
 }
 
-// The same, in every lane.
-template <class T>
-HWY_INLINE Vec<T> largest_in_all_lanes(Vec<T> vector) {
-  if constexpr (sizeof(T) == 1) {
-    return splat(largest_lane<T>(vector));
-  } else {
-    return hn::MaxOfLanes(Tag<T>(), vector);
-  }
-}
-
 template <class T>
 HWY_INLINE T smallest_lane(Vec<T> vector) {
   return static_cast<T>(~largest_lane<T>(hn::Not(vector)));

@@ -21,7 +21,7 @@ set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/sho
 set(top_k ${picking} kernels/column_selection.cpp kernels/key_sort.cpp kernels/row_selection.cpp
   kernels/top_k.cpp)
 set(mode ${picking} kernels/best_search.cpp kernels/key_sort.cpp kernels/mode.cpp
-  kernels/mode_search.cpp)
+  kernels/mode_search.cpp kernels/narrow_mode.cpp)
 
 winnow_operator(ArgMax ops/arg_max.cpp ${arg_best})
 winnow_operator(ArgMin ops/arg_max.cpp ${arg_best})

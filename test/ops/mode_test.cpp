@@ -12,7 +12,7 @@ Case make(const Problem& problem, Random& random) {
 
 TEST_SUITE_BEGIN("Mode");
 
-WINNOW_AXIS_SWEEPS("Mode", make, 200'000)
+WINNOW_AXIS_SWEEPS("Mode", make, 300'000)
 
 TEST_CASE("Mode: counts do not wrap") {
   for (const winnow_dtype dtype : {WINNOW_UINT8, WINNOW_FLOAT16, WINNOW_INT32, WINNOW_FLOAT64}) {
@@ -22,6 +22,41 @@ TEST_CASE("Mode: counts do not wrap") {
       check_gives({"Mode", {}, {integers(dtype, {count + 2}, votes)}},
                   {integers(dtype, {}, {9}), int64s({}, {count - 1})});
     }
+  }
+}
+
+TEST_CASE("Mode: labels at the edges of 16 bits, and one just past them") {
+  Random random(1);
+  for (const winnow_dtype dtype : {WINNOW_INT32, WINNOW_INT64, WINNOW_UINT32, WINNOW_UINT64}) {
+    for (const int64_t stray : {0LL, 32'768LL, -32'769LL, 65'536LL, 1LL << 32}) {
+      for (const int64_t axis : {0, 1}) {
+        const bool is_signed = dtype == WINNOW_INT32 || dtype == WINNOW_INT64;
+        const int64_t labels[] = {0, 1, 32'767, is_signed ? -32'768 : 2, is_signed ? -1 : 3};
+        std::vector<int64_t> votes(70 * 90);
+        for (int64_t& vote : votes) vote = labels[random.below(5)];
+        for (size_t i = 4000; i < 4500; i += 2) votes[i] = stray;
+        check({"Mode", {{"axis", axis}}, {integers(dtype, {70, 90}, votes)}});
+      }
+    }
+  }
+}
+
+TEST_CASE("Mode: the parts of a long row are counted in different ways") {
+  constexpr int64_t kLength = 1 << 18;
+  // The spacing and the number of the values in each half: tables, hash tables, or too many.
+  const int64_t halves[][4] = {{1, 900, 1, 1000},
+                               {1, 900, 99'991, 1000},
+                               {99'991, 500, 99'991, 700},
+                               {1, 60'000, -1, 60'000},
+                               {7919, 200'000, 1, 5}};
+  Random random(1);
+  for (const auto& half : halves) {
+    std::vector<int64_t> votes(kLength);
+    for (int64_t i = 0; i < kLength; ++i) {
+      const int64_t* kind = half + (i < kLength / 2 ? 0 : 2);
+      votes[static_cast<size_t>(i)] = kind[0] * random.below(kind[1]);
+    }
+    check({"Mode", {}, {integers(WINNOW_INT32, {kLength}, votes)}});
   }
 }
 
