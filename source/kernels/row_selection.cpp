@@ -218,7 +218,8 @@ void RowSelection::choose_groups(int64_t length, int64_t lanes) {
   int64_t size = 4;
   while (size < 1024 && size * size * 2 <= length / plan_.k / (size < 32 ? 1 : 16)) size *= 2;
   const int64_t grouped = length - 1 - (plan_.aligns ? lanes : 0);
-  if (grouped / (size * lanes) * lanes >= 2 * plan_.k) plan_.group_size = size;
+  while (size >= 4 && grouped / (size * lanes) * lanes < 2 * plan_.k) size /= 2;
+  if (size >= 4) plan_.group_size = size;
 }
 
 }  // namespace winnow::internal

@@ -29,17 +29,24 @@ double TopKPlan::column_nanoseconds() const {
   if (k_ > kAlwaysSorted || length > (order_.size == 1 ? 256 : (in_place ? 4096 : 512)))
     return 1e30;
   const auto side_by_side = static_cast<double>(std::min(lines_.run(), columns_.lanes));
-  const double vector_cost = columns_.lanes * order_.size > 32 ? 1.5 : 1;
-  const double copying = in_place ? 0 : order_.size / 60.0;
+  const double vector_cost = columns_.lanes * order_.size > 32 ? 1.7 : 1;
+  const double copying = in_place ? 0 : (lines_.are_rows() ? order_.size / 60.0 : 0.5);
   const auto k = static_cast<double>(k_);
-  return static_cast<double>(length) * ((0.6 + 0.45 * k) * vector_cost / side_by_side + copying) +
-         k;
+  const double overhead = (30 + 15 * k) / static_cast<double>(lines_.run()) + 1.5 * k;
+  return static_cast<double>(length) * ((1.2 + 0.6 * k) * vector_cost / side_by_side + copying) +
+         overhead;
 }
 
 double TopKPlan::row_nanoseconds() const {
-  const double bytes = static_cast<double>(lines_.length()) * order_.size;
-  return 100 + bytes / (lines_.are_rows() ? 50 : 12) + 15 * static_cast<double>(k_);
+  const auto length = static_cast<double>(lines_.length());
+  const double reading = length * order_.size / (lines_.are_rows() ? 50 : 12);
+  if (lines_.length() <= most_candidates())
+    return reading + 20 + length * std::min(1 + length / 16, 10.0);
+  return reading + 160 + 12 * static_cast<double>(k_);
 }
+
+// Sorting a few more is cheaper than finding exactly k.
+int64_t TopKPlan::most_candidates() const { return sorted_ ? k_ + k_ / 4 + 16 : k_; }
 
 void TopKPlan::plan_columns() {
   const int64_t lanes = columns_.lanes;
@@ -61,8 +68,7 @@ void TopKPlan::plan_rows() {
     const int64_t most_parts = length / std::max<int64_t>(32 * k_, 64 * 1024 / order_.size);
     parts_ = most_parts < workers_ ? 1 : workers_ * std::min<int64_t>(most_parts / workers_, 2);
   }
-  // Sorting a few more is cheaper than finding exactly k.
-  const int64_t most = sorted_ ? k_ + k_ / 4 + 16 : k_;
+  const int64_t most = most_candidates();
   ScratchLayout layout;
   tile_ = layout.add(lines_.row_tile_size(length));
   if (parts_ > 1) {

@@ -28,6 +28,7 @@ class TopKPlan {
 
   double column_nanoseconds() const;
   double row_nanoseconds() const;
+  int64_t most_candidates() const;
   void plan_columns();
   void plan_rows();
 

@@ -33,7 +33,7 @@ TEST_CASE("Mode: labels at the edges of 16 bits, and one just past them") {
         const bool is_signed = dtype == WINNOW_INT32 || dtype == WINNOW_INT64;
         const int64_t labels[] = {0, 1, 32'767, is_signed ? -32'768 : 2, is_signed ? -1 : 3};
         std::vector<int64_t> votes(70 * 90);
-        for (int64_t& vote : votes) vote = labels[random.below(5)];
+        for (int64_t& vote : votes) vote = labels[random.between(0, 4)];
         for (size_t i = 4000; i < 4500; i += 2) votes[i] = stray;
         check({"Mode", {{"axis", axis}}, {integers(dtype, {70, 90}, votes)}});
       }
@@ -54,7 +54,7 @@ TEST_CASE("Mode: the parts of a long row are counted in different ways") {
     std::vector<int64_t> votes(kLength);
     for (int64_t i = 0; i < kLength; ++i) {
       const int64_t* kind = half + (i < kLength / 2 ? 0 : 2);
-      votes[static_cast<size_t>(i)] = kind[0] * random.below(kind[1]);
+      votes[static_cast<size_t>(i)] = kind[0] * random.between(0, kind[1] - 1);
     }
     check({"Mode", {}, {integers(WINNOW_INT32, {kLength}, votes)}});
   }
