@@ -9,6 +9,8 @@ namespace winnow::reference {
 namespace {
 
 struct Element {
+  Element(winnow_dtype dtype, uint64_t bits, int64_t place) : value(dtype, bits), position(place) {}
+
   Value value;
   int64_t position;
 };
@@ -18,7 +20,7 @@ void read_line(const Array& x, const Lines& lines, int64_t line, Line& elements)
   elements.clear();
   const int64_t start = lines.index(line, 0);
   for (int64_t i = 0; i < lines.length; ++i) {
-    elements.push_back({Value(x.dtype(), x.bits(start + i * lines.inner)), i});
+    elements.emplace_back(x.dtype(), x.bits(start + i * lines.inner), i);
   }
 }
 
