@@ -16,7 +16,7 @@ TEST_SUITE_BEGIN("ArgMax");
 
 WINNOW_AXIS_SWEEPS("ArgMax and ArgMin", make, 600'000)
 
-TEST_CASE("ArgMax and ArgMin: the winner at every place of a line") {
+TEST_CASE("ArgMax: the winner at every place of a line") {
   Random random;
   for (const winnow_dtype dtype : kAllTypes) {
     for (const int64_t length : {2, 3, 7, 16, 21, 64, 65, 129, 300}) {

@@ -1,5 +1,11 @@
 // The rules that all operators along an axis share.
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "support/calls.hpp"
 #include "support/check.hpp"
+#include "support/machine.hpp"
 
 namespace winnow::test {
 namespace {
@@ -57,6 +63,41 @@ TEST_CASE("an index type serves up to its last exact index, and no further") {
                     WINNOW_INVALID_ARGUMENT, {"index_type", type});
     }
   }
+}
+
+TEST_CASE("offsets past 32 bits are followed") {
+  // Three rows that lie 2^31 elements apart and more. Only their own pages can be read.
+  constexpr int64_t kRowBytes = 1 << 16;
+  constexpr int64_t kDistance = (int64_t{4} << 31) + kRowBytes;
+  constexpr size_t kSize = 2 * kDistance + kRowBytes;
+  void* pages = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(pages != MAP_FAILED);
+  Random random;
+  Array x(WINNOW_INT32, {3, 200});
+  for (int64_t i = 0; i < x.count(); ++i) x.set_bits(i, random.up_to(5));
+  const Case uses[] = {{"ArgMax", {{"axis", 0}}},         {"ArgMin"},
+                       {"TopK", {{"k", 2}, {"axis", 0}}}, {"TopK", {{"k", 2}}},
+                       {"Mode", {{"axis", 0}}},           {"Mode"},
+                       {"OneHot", {{"depth", 6}}},        {"UnravelIndex", {{"dims", {2, 3}}}},
+                       {"Reshape", {{"shape", -1}}}};
+  for (const int64_t step : {kDistance, -kDistance}) {
+    uint8_t* first = static_cast<uint8_t*>(pages) + (step < 0 ? 2 * kDistance : 0);
+    for (int64_t row = 0; row < 3; ++row) {
+      REQUIRE(mprotect(first + row * step, kRowBytes, PROT_READ | PROT_WRITE) == 0);
+      std::memcpy(first + row * step, &x.bytes()[row * 800], 800);
+    }
+    const Tensor spread(x.dtype(), first, x.shape(), {step / 4, 1});
+    for (const Case& use : uses) {
+      const Arrays expected = reference::run(use.op, use.attributes, {x});
+      for (const VectorTarget& target : vector_targets()) {
+        INFO(use.op, describe(use.attributes), " on ", target.name, ", step ", step);
+        const UsingTarget in_use(target);
+        Session session = Session::for_op(Context(1), use.op, use.attributes);
+        CHECK(Array(session.run({spread})[0].get()) == expected[0]);
+      }
+    }
+  }
+  munmap(pages, kSize);
 }
 
 TEST_CASE("a wrong choice is refused with the right ones") {

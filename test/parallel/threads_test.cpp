@@ -110,6 +110,7 @@ TEST_CASE("every operator shares large work out through the host, whatever the h
                       {"ArgMin", {{"axis", 0}}, shaped({16, 65'536})},
                       {"TopK", {{"k", 10}}, row},
                       {"TopK", {{"k", 10}, {"sorted", false}}, shaped({1024, 1024})},
+                      {"Mode", {}, row},
                       {"Mode", {}, shaped({1024, 1024})},
                       {"Mode", {{"axis", 0}}, shaped({5, 65'536})},
                       {"OneHot", {{"depth", 1000}}, shaped({1, 1024})},
