@@ -18,7 +18,7 @@ class Executor {
 
   // How many workers pay off for a job that one thread does in about `nanoseconds`.
   int workers_for(double nanoseconds) const {
-    return static_cast<int>(std::clamp(nanoseconds / kLeastShare, 1.0, double(threads_)));
+    return static_cast<int>(std::clamp<double>(nanoseconds / kLeastShare, 1.0, threads_));
   }
 
   // Calls work(begin, end, worker) for ranges that together cover [0, count) once. Calls that run
