@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -6,6 +7,7 @@
 
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "parallel/thread_pool.hpp"
 
@@ -21,6 +23,49 @@ bool in_first_process() {
   return first.compare_exchange_strong(known, self) || known == self;
 }
 
+// oneTBB's workers outlive every context, and would crash if a host unloaded the module that holds
+// Winnow, and oneTBB with it. In a program, rather than a module, there is nothing to keep.
+void keep_code_loaded() {
+  Dl_info module;
+  if (dladdr(reinterpret_cast<void*>(keep_code_loaded), &module) != 0 &&
+      dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
+    dlerror();
+  }
+}
+
+// oneTBB 2021.8 loses some kilobytes with each arena that it destroys, so an arena passes from one
+// context to the next. There are never more than were once in use together, for each size.
+class ReusedArena {
+ public:
+  static ReusedArena* take(int threads) {
+    {
+      const std::lock_guard lock(spares_mutex);
+      for (ReusedArena** link = &spares; *link != nullptr; link = &(*link)->next_) {
+        if ((*link)->threads_ == threads) return std::exchange(*link, (*link)->next_);
+      }
+    }
+    keep_code_loaded();
+    return new ReusedArena(threads);
+  }
+
+  void give_back() {
+    const std::lock_guard lock(spares_mutex);
+    next_ = std::exchange(spares, this);
+  }
+
+  tbb::task_arena& get() { return arena_; }
+
+ private:
+  explicit ReusedArena(int threads) : arena_(threads), threads_(threads) {}
+
+  static inline std::mutex spares_mutex;
+  static inline ReusedArena* spares = nullptr;
+
+  tbb::task_arena arena_;
+  int threads_;
+  ReusedArena* next_ = nullptr;
+};
+
 }  // namespace
 
 class ThreadPool::Arena {
@@ -29,9 +74,7 @@ class ThreadPool::Arena {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena() {
-    if (tbb::task_arena* arena = started_.load(); arena != nullptr && in_first_process()) {
-      arena->~task_arena();
-    }
+    if (started_.load() != nullptr && in_first_process()) started_.load()->give_back();
   }
 
   // The Executor finishes whatever is not run here, so in a forked child, or when oneTBB can't get
@@ -56,23 +99,20 @@ class ThreadPool::Arena {
 
  private:
   tbb::task_arena& start() {
-    if (tbb::task_arena* arena = started_.load(std::memory_order_acquire)) return *arena;
-    const std::lock_guard lock(starting_);
-    if (started_.load() == nullptr) {
-      // oneTBB prints a warning when asked for more threads than it may have.
-      const size_t allowed =
-          tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-      started_ = new (storage_)
-          tbb::task_arena(static_cast<int>(std::min(allowed, static_cast<size_t>(threads_))));
-    }
-    return *started_.load();
+    ReusedArena* arena = started_.load(std::memory_order_acquire);
+    if (arena != nullptr) return arena->get();
+    // oneTBB prints a warning when asked for more threads than it may have.
+    const size_t allowed =
+        tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    ReusedArena* taken =
+        ReusedArena::take(static_cast<int>(std::min(allowed, static_cast<size_t>(threads_))));
+    if (started_.compare_exchange_strong(arena, taken)) return taken->get();
+    taken->give_back();
+    return arena->get();
   }
 
   int threads_;
-  std::mutex starting_;
-  std::atomic<tbb::task_arena*> started_{nullptr};
-  // Raw storage, because a forked child must not run the destructor.
-  alignas(tbb::task_arena) std::byte storage_[sizeof(tbb::task_arena)];
+  std::atomic<ReusedArena*> started_{nullptr};
 };
 
 ThreadPool::ThreadPool(const Allocator& allocator, int threads)
