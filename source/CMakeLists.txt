@@ -46,23 +46,48 @@ target_sources(winnow_objects PRIVATE
 add_subdirectory(kernels)
 add_subdirectory(ops)
 
-set(dependencies hwy::hwy $<$<BOOL:${WINNOW_WITH_TBB}>:TBB::tbb>
-  $<$<BOOL:${WINNOW_WITH_DLOPEN}>:${CMAKE_DL_LIBS}>)
-target_link_libraries(winnow_objects PRIVATE ${dependencies})
+# A host that links the static library may have another version of FlatBuffers, whose inline
+# functions the linker would merge with ours if they had the same names.
+target_compile_definitions(winnow_objects PRIVATE
+  flatbuffers=winnow_flatbuffers reflection=winnow_reflection)
+target_link_libraries(winnow_objects PRIVATE hwy::hwy $<$<BOOL:${WINNOW_WITH_TBB}>:TBB::tbb>)
 
-function(winnow_add_library target type)
-  add_library(${target} ${type} $<TARGET_OBJECTS:winnow_objects>)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME winnow LINKER_LANGUAGE CXX)
+set(WINNOW_SYSTEM_LIBRARIES "")
+if(WINNOW_WITH_DLOPEN OR WINNOW_WITH_TBB)
+  list(APPEND WINNOW_SYSTEM_LIBRARIES ${CMAKE_DL_LIBS})
+endif()
+if(WINNOW_WITH_TBB AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(APPEND WINNOW_SYSTEM_LIBRARIES pthread)
+endif()
+set(WINNOW_SYSTEM_LIBRARIES ${WINNOW_SYSTEM_LIBRARIES} PARENT_SCOPE)
+
+# What a C compiler must be told to link, and a C++ compiler links by itself.
+set(WINNOW_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER WINNOW_CXX_RUNTIME INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
+set(WINNOW_CXX_RUNTIME ${WINNOW_CXX_RUNTIME} PARENT_SCOPE)
+
+function(winnow_add_library target type public_name)
+  add_library(${target} ${type} $<TARGET_OBJECTS:winnow_objects> ${WINNOW_BUNDLED})
+  add_library(winnow::${public_name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME winnow EXPORT_NAME ${public_name} LINKER_LANGUAGE CXX)
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE ${dependencies})
+  if(hwy IN_LIST WINNOW_LINKED)
+    target_link_libraries(${target} PRIVATE hwy::hwy)
+  endif()
+  if(TBB IN_LIST WINNOW_LINKED)
+    target_link_libraries(${target} PRIVATE TBB::tbb)
+  endif()
+  target_link_libraries(${target} PRIVATE ${WINNOW_SYSTEM_LIBRARIES})
 endfunction()
 
-winnow_add_library(winnow_static STATIC)
-add_library(winnow::static ALIAS winnow_static)
+winnow_add_library(winnow_static STATIC static)
+foreach(library IN LISTS WINNOW_CXX_RUNTIME)
+  target_link_libraries(winnow_static INTERFACE $<$<LINK_LANGUAGE:C>:${library}>)
+endforeach()
 
 if(WINNOW_BUILD_SHARED)
-  winnow_add_library(winnow_shared SHARED)
-  add_library(winnow::winnow ALIAS winnow_shared)
+  winnow_add_library(winnow_shared SHARED winnow)
   set_target_properties(winnow_shared PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SOVERSION 1)
   if(NOT APPLE)
     # oneTBB's workers outlive any context and run our code, so the library is never unloaded.

@@ -2,12 +2,17 @@
 target_sources(winnow_objects PRIVATE block_copy.cpp copy.cpp lines.cpp vector_target.cpp)
 
 # x86: AVX-512, AVX2, SSE4 and plain code. Arm: NEON and SVE. The others differ too little from
-# these to be worth their size and build time.
+# these to be worth their size and build time. The bits below HWY_AVX3 are its later variants.
 target_compile_definitions(winnow_objects PRIVATE
-  "WINNOW_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
+  "WINNOW_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1)|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
   HWY_DISABLED_TARGETS=WINNOW_DISABLED_TARGETS)
 
 # Highway's loads and stores go through typed pointers, but elements are read by width, whatever
 # type the host stored. GCC 12's own AVX-512 headers set off its uninitialised-value warnings.
 target_compile_options(winnow_objects PRIVATE -fno-strict-aliasing
   $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
+
+# With one instruction set, Highway is headers only.
+if(NOT WINNOW_WITH_DISPATCH)
+  target_compile_definitions(winnow_objects PRIVATE HWY_COMPILE_ONLY_STATIC)
+endif()

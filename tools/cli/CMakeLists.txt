@@ -3,8 +3,6 @@ add_library(winnow_npy STATIC input_file.cpp npy.cpp)
 target_include_directories(winnow_npy PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 winnow_target_defaults(winnow_npy)
 
-find_package(CLI11 CONFIG REQUIRED)
-
 set(schema ${PROJECT_SOURCE_DIR}/schema/winnow.fbs)
 set(schema_text ${CMAKE_CURRENT_BINARY_DIR}/winnow_schema_text.inc)
 set(embed_bytes ${PROJECT_SOURCE_DIR}/tools/cmake/embed_bytes.cmake)
