@@ -10,7 +10,7 @@
 #ifndef WINNOW_PLUGIN_H
 #define WINNOW_PLUGIN_H
 
-#include "winnow/winnow.h"
+#include "winnow.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,7 +52,8 @@ typedef struct winnow_op_definition {
   void (*destroy)(void* state);
 } winnow_op_definition;
 
-/* The one entry point of a plugin. It calls api->context_register_op for each operator. */
+/* The one entry point of a plugin. It calls api->context_register_op for each operator. The table
+ * may be older than the plugin: check api->api_version before using any later member here. */
 #if defined(__GNUC__)
 __attribute__((visibility("default")))
 #endif

@@ -8,8 +8,12 @@
  * Contexts.  Wherever a context is optional, null stands for a private one with default options.
  * Options.   An options pointer may be null, and a zeroed field means its default. Set
  *            `struct_size` to the struct's sizeof; 0 stands for its size in API version 1.
- * Growth.    Structs that start with `struct_size` may gain fields at the end. The others are
- *            fixed for good, so they can stand in arrays.
+ * Callbacks. They must return: no exception or longjmp may pass through Winnow.
+ * Processes. A forked child may go on using every handle that was not in use at the fork. A library
+ *            that holds Winnow may be unloaded once its handles are destroyed.
+ * Growth.    Structs that start with `struct_size` may gain fields, past their old sizeof. The
+ *            others are fixed for good, so they can stand in arrays. Enums may gain values: take a
+ *            status that you don't know for a failure.
  */
 #ifndef WINNOW_WINNOW_H
 #define WINNOW_WINNOW_H
