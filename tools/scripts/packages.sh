@@ -8,10 +8,12 @@ as_root() {
   fi
 }
 
-# A package may be installed for a foreign architecture too, or for that alone.
+# A package may be installed for a foreign architecture too, or for that alone. NAME:ARCH asks for
+# that one.
 is_installed() {
   local states pattern
   pattern="<(all|$(dpkg --print-architecture)) installed>"
+  [[ $1 != *:* ]] || pattern="<${1#*:} installed>"
   states=$(dpkg-query --show --showformat='<${Architecture} ${db:Status-Status}>' "$1" 2>/dev/null)
   [[ $states =~ $pattern ]]
 }

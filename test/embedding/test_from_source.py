@@ -1,0 +1,97 @@
+"""Hosts that build Winnow themselves: as a CMake subproject, and with pip."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from embedding_tools import EXAMPLES, HERE, configure, expected_output, run
+
+JOB_SOURCES = f"{HERE}/hosts/plain.c;{HERE}/hosts/job.c"
+HOSTS = ("host_shared", "host_static")
+PYTHON_JOB = """
+import pathlib, sys, numpy, winnow
+assert winnow.__file__.startswith(sys.prefix)
+outputs = winnow.Session.load("graph.wnn").run(numpy.load("scores.npy"))
+assert b"".join(output.tobytes() for output in outputs) == pathlib.Path("answer.bin").read_bytes()
+"""
+
+
+def configure_host(way, repository, folder, **variables):
+    """Configures subproject/, which checks settings and targets, and checks what it can't."""
+    place = {
+        "add_subdirectory": {"WINNOW_FOLDER": repository},
+        "FetchContent": {"WINNOW_URL": repository.as_uri()},
+    }[way]
+    variables.update(place, CMAKE_EXPORT_COMPILE_COMMANDS="ON")
+    build = configure(HERE / "subproject", folder, **variables)
+
+    commands = json.loads((build / "compile_commands.json").read_text())
+    own = [entry["command"] for entry in commands if "/host_s" in entry["command"]]
+    flags = {word for command in own for word in shlex.split(command) if word.startswith("-")}
+    (include,) = flags - {"-o", "-c"}
+    assert os.listdir(include.removeprefix("-I")) == ["winnow"]
+    assert "Total Tests: 0" in run("ctest", "--test-dir", build, "--show-only")
+    run("cmake", "--install", build, "--prefix", folder / "installed")
+    assert not (folder / "installed").exists()
+    return build
+
+
+def test_add_subdirectory_leaks_nothing(repository, tmp_path):
+    configure_host("add_subdirectory", repository, tmp_path, HOST_SOURCES=JOB_SOURCES)
+
+
+def test_fetch_content_with_one_operator(repository, tmp_path):
+    small = {"WINNOW_OPERATORS": "ArgMax", "WINNOW_WITH_DISPATCH": "OFF", "WINNOW_WITH_TBB": "OFF"}
+    engine = EXAMPLES / "linked/engine.c"
+    build = configure_host("FetchContent", repository, tmp_path, HOST_SOURCES=engine, **small)
+    run("cmake", "--build", build, "--target", *HOSTS)
+    for host in HOSTS:
+        assert run(build / host) == expected_output("linked")
+    assert "libhwy" not in run("ldd", build / "host_shared")
+
+
+def check_whole_job(build, job):
+    run("cmake", "--build", build)
+    for host in HOSTS:
+        run(build / host, cwd=job)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["add_subdirectory", "FetchContent"])
+def test_subproject(repository, job, tmp_path, way):
+    check_whole_job(configure_host(way, repository, tmp_path, HOST_SOURCES=JOB_SOURCES), job)
+
+
+@pytest.mark.slow
+def test_fetched_dependencies(repository, job, tmp_path):
+    if "WINNOW_DEPENDENCY_SOURCES" not in os.environ:
+        pytest.skip("set WINNOW_DEPENDENCY_SOURCES to a folder of highway, onetbb and flatbuffers")
+    sources = Path(os.environ["WINNOW_DEPENDENCY_SOURCES"])
+    variables = {"HOST_SOURCES": JOB_SOURCES}
+    for package, name in (("hwy", "highway"), ("TBB", "onetbb"), ("flatbuffers", "flatbuffers")):
+        variables[f"CMAKE_DISABLE_FIND_PACKAGE_{package}"] = "ON"
+        variables[f"FETCHCONTENT_SOURCE_DIR_{name.upper()}"] = sources / name
+    build = configure_host("add_subdirectory", repository, tmp_path, **variables)
+    check_whole_job(build, job)
+    for host in HOSTS:
+        assert not any(name in run("ldd", build / host) for name in ("libhwy", "libtbb"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip(repository, job, tmp_path, source, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    # The same relative paths in each build let ccache serve the second.
+    monkeypatch.setenv("SKBUILD_BUILD_DIR", "build/wheel")
+    monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path.parents[2]))
+    run(sys.executable, "-m", "venv", tmp_path / "environment")
+    python = tmp_path / "environment/bin/python"
+    package = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, package)
+        (package,) = tmp_path.glob("winnow-*.whl")
+    run(python, "-m", "pip", "install", package)
+    run(python, "-c", PYTHON_JOB, cwd=job)
