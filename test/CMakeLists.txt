@@ -8,6 +8,7 @@ add_library(winnow_reference STATIC
   reference/element.cpp
   reference/indexing.cpp
   reference/operators.cpp
+  reference/searching.cpp
   reference/selection.cpp
   reference/views.cpp)
 winnow_target_defaults(winnow_reference)
@@ -36,12 +37,16 @@ set(unoptimised
   api/plugin_test.cpp
   api/wrapper_test.cpp
   ops/arg_extreme_test.cpp
+  ops/kth_value_test.cpp
   ops/mode_test.cpp
   ops/one_hot_test.cpp
   ops/replaced_kernels_test.cpp
   ops/reshape_test.cpp
+  ops/search_sorted_test.cpp
   ops/shared_rules_test.cpp
+  ops/sort_test.cpp
   ops/top_k_test.cpp
+  ops/unique_test.cpp
   ops/unravel_index_test.cpp
   parallel/threads_test.cpp
   runtime/builder_test.cpp

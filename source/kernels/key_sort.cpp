@@ -187,7 +187,7 @@ KeySort::KeySort(int key_size, int64_t capacity)
 int64_t* KeySort::run(const std::byte* keys, int64_t count, std::byte* scratch) const {
   const Buffers buffers{buffer_at<uint64_t>(scratch, 0), buffer_at<uint64_t>(scratch, spare_),
                         buffer_at<uint32_t>(scratch, counts_)};
-  return reinterpret_cast<int64_t*>(kernel_(keys, count, buffers));
+  return run(keys, count, buffers);
 }
 
 }  // namespace winnow::internal

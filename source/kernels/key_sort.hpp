@@ -25,6 +25,13 @@ class KeySort {
     uint64_t* spare;
     uint32_t* counts;
   };
+  static constexpr int64_t kMostCounts = 3 << 11;
+
+  // The same in the caller's buffers. `items` and `spare` each have room for `count` and a vector.
+  int64_t* run(const std::byte* keys, int64_t count, const Buffers& buffers) const {
+    return reinterpret_cast<int64_t*>(kernel_(keys, count, buffers));
+  }
+
   using Kernel = uint64_t* (*)(const std::byte* keys, int64_t count, const Buffers& buffers);
 
  private:

@@ -27,6 +27,16 @@ winnow_operator(ArgMax ops/arg_max.cpp ${arg_best})
 winnow_operator(ArgMin ops/arg_max.cpp ${arg_best})
 winnow_operator(TopK ops/top_k.cpp ${top_k})
 winnow_operator(Mode ops/mode.cpp ${mode})
+
+set(scans ${picking} kernels/key_scans.cpp)
+set(sort ${scans} ${top_k} kernels/sort.cpp)
+winnow_operator(Sort ops/sort.cpp ${sort})
+winnow_operator(KthValue ops/kth_value.cpp ${scans} kernels/kth.cpp)
+winnow_operator(Median ops/kth_value.cpp ${scans} kernels/kth.cpp)
+winnow_operator(SearchSorted ops/search_sorted.cpp ${scans} kernels/search_sorted.cpp
+  kernels/tile_reader.cpp)
+winnow_operator(Unique ops/unique.cpp ${sort} kernels/grouping.cpp kernels/unique.cpp)
+
 winnow_operator(Reshape ops/reshape.cpp)
 
 foreach(name IN LISTS WINNOW_OPERATORS)

@@ -8,8 +8,17 @@ namespace winnow::reference {
 
 Arrays run(const std::string& type, const Attributes& attributes, const Arrays& inputs) {
   static const std::map<std::string, Arrays (*)(const Call&)> kOperators = {
-      {"ArgMax", arg_max},  {"ArgMin", arg_min}, {"TopK", top_k},
-      {"Mode", mode},       {"OneHot", one_hot}, {"UnravelIndex", unravel_index},
+      {"Sort", sort},
+      {"KthValue", kth_value},
+      {"Median", median},
+      {"SearchSorted", search_sorted},
+      {"Unique", unique},
+      {"ArgMax", arg_max},
+      {"ArgMin", arg_min},
+      {"TopK", top_k},
+      {"Mode", mode},
+      {"OneHot", one_hot},
+      {"UnravelIndex", unravel_index},
       {"Reshape", reshape},
   };
   const Call call{attributes, inputs};

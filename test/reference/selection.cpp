@@ -85,7 +85,40 @@ Arrays arg_extreme(const Call& call, bool largest) {
   return {std::move(best.indices), std::move(best.values)};
 }
 
+Arrays at_place(const Call& call, int64_t place, bool nan_wins) {
+  Selection found = select(call, 1, call.integer("keepdims", 0) != 0, [&](Line& line) {
+    const auto is_nan = [](const Element& element) { return element.value.is_nan(); };
+    auto chosen = nan_wins ? std::find_if(line.begin(), line.end(), is_nan) : line.end();
+    if (chosen == line.end()) {
+      chosen = line.begin() + place;
+      std::nth_element(line.begin(), chosen, line.end(), Ranking{});
+    }
+    line[0] = *chosen;
+  });
+  return {std::move(found.values), std::move(found.indices)};
+}
+
+int64_t axis_length(const Call& call) {
+  return Lines(call.inputs[0].shape(), call.integer("axis", -1)).length;
+}
+
 }  // namespace
+
+Arrays sort(const Call& call) {
+  const bool descending = call.integer("descending", 0) != 0;
+  Selection all = select(call, axis_length(call), true, [&](Line& line) {
+    std::sort(line.begin(), line.end(), Ranking{.largest = descending, .nan_first = descending});
+  });
+  return {std::move(all.values), std::move(all.indices)};
+}
+
+Arrays kth_value(const Call& call) {
+  const int64_t k = call.parameter("k", 1);
+  require(k >= 1 && k <= axis_length(call), "k names no place");
+  return at_place(call, k - 1, false);
+}
+
+Arrays median(const Call& call) { return at_place(call, (axis_length(call) - 1) / 2, true); }
 
 Arrays arg_max(const Call& call) { return arg_extreme(call, true); }
 

@@ -5,6 +5,7 @@ from ._functions import Selection, argmax, argmin, max, min, mode, one_hot, topk
 from ._library import Operator, onnxruntime_plugin_path, operators
 from ._native import Step, vector_target
 from ._native import version as __version__
+from ._ordering import kthvalue, median, searchsorted, sort, unique
 from ._session import Session
 
 __all__ = [
@@ -16,13 +17,18 @@ __all__ = [
     "__version__",
     "argmax",
     "argmin",
+    "kthvalue",
     "max",
+    "median",
     "min",
     "mode",
     "one_hot",
     "onnxruntime_plugin_path",
     "operators",
+    "searchsorted",
+    "sort",
     "topk",
+    "unique",
     "unravel_index",
     "vector_target",
 ]

@@ -1,0 +1,54 @@
+// The distinct slices of a tensor: the plan behind Unique. It runs in two steps, since the outputs
+// can be placed only once the first has told their length.
+#pragma once
+
+#include "kernels/grouping.hpp"
+
+namespace winnow::internal {
+
+// Any may be null.
+struct UniqueOutputs {
+  std::byte* values;
+  int64_t* indices;
+  int64_t* inverse;
+  int64_t* counts;
+};
+
+class UniquePlan {
+ public:
+  // Without an axis, each element is a slice. There is at least one slice.
+  UniquePlan(const Tensor& x, std::optional<int> axis, bool sorted, const Executor& executor);
+
+  struct Found {
+    const std::byte* slices;
+    Groups groups;
+    int64_t count;
+  };
+
+  int64_t scratch_size() const { return scratch_size_; }
+  Found find(const std::byte* data, bool with_inverse, std::byte* scratch,
+             const Executor& executor) const;
+  void write(const Found& found, const UniqueOutputs& outputs, std::byte* scratch,
+             const Executor& executor) const;
+
+ private:
+  void order_by_appearance(const Found& found, std::byte* scratch) const;
+  void write_values(const Found& found, const uint32_t* used, int64_t begin, int64_t end,
+                    std::byte* values) const;
+
+  Tensor layout_;  // with the axis first
+  bool sorted_;
+  int64_t count_;  // of slices
+  // A slice is `pieces_` runs of elements, which lie apart in the values.
+  int64_t pieces_ = 1;
+  int64_t piece_bytes_;
+  std::optional<Grouping> grouping_;
+
+  // Offsets in the scratch, which begins with the grouping's.
+  int64_t copy_ = 0;
+  int64_t used_ = 0;  // the slots in use, in the order of the results
+  int64_t slot_at_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

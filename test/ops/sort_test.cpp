@@ -1,0 +1,47 @@
+#include "support/thinned_sweeps.hpp"
+
+namespace winnow::test {
+namespace {
+
+Case make(const Problem& problem, Random& random) {
+  Case test = case_of("Sort", problem, random);
+  vary_flag(test, "descending", random);
+  vary_index_type(test, problem.length(), random);
+  return test;
+}
+
+TEST_SUITE_BEGIN("Sort");
+
+TEST_CASE("Sort: lengths, types, patterns and strides") { check_thinned_sweeps(16, make); }
+TEST_CASE("Sort: long lines") { check_long_lines(33'000, make); }
+TEST_CASE("Sort: one session with changing inputs") { check_changing_sample(make); }
+
+TEST_CASE("Sort: a NaN's sign does not matter") {
+  check_gives({"Sort", {}, {float32s({4}, {1, -kNan, kInfinity, -kInfinity})}},
+              {float32s({4}, {-kInfinity, 1, kInfinity, -kNan}), int64s({4}, {3, 0, 2, 1})});
+}
+
+TEST_CASE("Sort: subnormals and signed zeros") {
+  check_gives({"Sort", {}, {float32s({4}, {0.0, 1e-44, -0.0, -1})}},
+              {float32s({4}, {-1, 0.0, -0.0, 1e-44}), int64s({4}, {3, 0, 2, 1})});
+}
+
+TEST_CASE("Sort: descending keeps equal elements in order") {
+  check_gives({"Sort", {{"descending", true}}, {float32s({4}, {2, 5, kNan, 5})}},
+              {float32s({4}, {kNan, 5, 5, 2}), int64s({4}, {2, 1, 3, 0})});
+}
+
+TEST_CASE("Sort: an empty axis gives empty outputs") {
+  check_gives({"Sort", {}, {counting({2, 0})}}, {counting({2, 0}), int64s({2, 0}, {})});
+}
+
+TEST_CASE("Sort: bad arguments are refused") {
+  check_refused({"Sort", {{"axis", 1}}, {counting({3})}}, WINNOW_INVALID_ARGUMENT, {"axis = 1"});
+  check_refused({"Sort", {{"index_type", "uint8"}}, {counting({257})}}, WINNOW_INVALID_ARGUMENT,
+                {"uint8", "257"});
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace winnow::test
