@@ -6,10 +6,12 @@ add_library(winnow_reference STATIC
   reference/array.cpp
   reference/call.cpp
   reference/element.cpp
+  reference/gathering.cpp
   reference/indexing.cpp
   reference/operators.cpp
   reference/searching.cpp
   reference/selection.cpp
+  reference/suppression.cpp
   reference/views.cpp)
 winnow_target_defaults(winnow_reference)
 target_include_directories(winnow_reference PUBLIC .)
@@ -37,8 +39,11 @@ set(unoptimised
   api/plugin_test.cpp
   api/wrapper_test.cpp
   ops/arg_extreme_test.cpp
+  ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp
   ops/mode_test.cpp
+  ops/non_max_suppression_test.cpp
+  ops/non_zero_test.cpp
   ops/one_hot_test.cpp
   ops/replaced_kernels_test.cpp
   ops/reshape_test.cpp

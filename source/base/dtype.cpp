@@ -100,6 +100,11 @@ void store_real(double value, DType dtype, void* target) {
   }
 }
 
+void store_one(DType dtype, void* target) {
+  if (is_float(dtype)) return store_real(1, dtype, target);
+  with_width(element_size(dtype), [&]<class Bits>(Bits) { store(Bits{1}, target); });
+}
+
 bool holds_integer(DType dtype, int64_t value) {
   if (dtype == WINNOW_BOOL) return value == 0 || value == 1;
   const int bits = 8 * element_size(dtype);

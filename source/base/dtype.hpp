@@ -71,6 +71,7 @@ double load_real(DType dtype, const void* source);
 int64_t load_integer(DType dtype, const void* source);
 // Rounds to the nearest value of the floating-point type `dtype`.
 void store_real(double value, DType dtype, void* target);
+void store_one(DType dtype, void* target);
 // Whether the integer or bool type `dtype` has `value`.
 bool holds_integer(DType dtype, int64_t value);
 

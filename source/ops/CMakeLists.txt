@@ -13,8 +13,8 @@ macro(winnow_operator name)
   endif()
 endmacro()
 
-winnow_operator(OneHot ops/one_hot.cpp kernels/one_hot.cpp kernels/one_hot_plan.cpp
-  kernels/tile_reader.cpp)
+set(one_hot kernels/one_hot.cpp kernels/one_hot_plan.cpp kernels/tile_reader.cpp)
+winnow_operator(OneHot ops/one_hot.cpp ${one_hot})
 winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/tile_reader.cpp)
 set(picking kernels/order.cpp kernels/picks.cpp)
 set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/short_rows.cpp)
@@ -38,6 +38,23 @@ winnow_operator(SearchSorted ops/search_sorted.cpp ${scans} kernels/search_sorte
 winnow_operator(Unique ops/unique.cpp ${sort} kernels/grouping.cpp kernels/unique.cpp)
 
 winnow_operator(Reshape ops/reshape.cpp)
+
+set(indexing ops/index_arguments.cpp kernels/indexing.cpp kernels/row_copies.cpp)
+set(non_zero kernels/marks.cpp kernels/non_zero.cpp kernels/tile_reader.cpp)
+set(suppression kernels/key_sort.cpp kernels/marks.cpp kernels/order.cpp kernels/ranking.cpp
+  kernels/suppression.cpp)
+winnow_operator(NonMaxSuppression ops/non_max_suppression.cpp kernels/non_max_suppression.cpp
+  ${suppression})
+winnow_operator(NonZero ops/non_zero.cpp ${non_zero})
+winnow_operator(RavelIndex ops/ravel_index.cpp ${indexing})
+winnow_operator(Gather ops/gather.cpp ${indexing})
+winnow_operator(GatherElements ops/gather.cpp ${indexing})
+winnow_operator(GatherND ops/gather.cpp ${indexing})
+set(scatter ops/scatter.cpp kernels/order.cpp kernels/row_joins.cpp ${indexing})
+winnow_operator(ScatterElements ${scatter})
+winnow_operator(ScatterND ${scatter})
+winnow_operator(Compress ops/compress.cpp ${indexing} ${non_zero})
+winnow_operator(Hardmax ops/hardmax.cpp ${arg_best} ${one_hot})
 
 foreach(name IN LISTS WINNOW_OPERATORS)
   if(NOT name STREQUAL "all" AND NOT name IN_LIST known_operators)

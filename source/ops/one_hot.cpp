@@ -33,12 +33,7 @@ class OneHot final : public Execution {
       plan_ = OneHotPlan(indices, axis, depth, wraps, element_size(dtype), call.executor());
     }
     call.set_output(0, dtype, shape);
-
-    if (is_float(dtype)) {
-      store_real(1, dtype, one_);
-    } else {
-      with_width(element_size(dtype), [&]<class Bits>(Bits) { store(Bits{1}, one_); });
-    }
+    store_one(dtype, one_);
   }
 
   void execute(Call& call) override {

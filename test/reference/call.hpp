@@ -41,4 +41,15 @@ Arrays one_hot(const Call& call);
 Arrays unravel_index(const Call& call);
 Arrays reshape(const Call& call);
 
+Arrays non_max_suppression(const Call& call);
+Arrays non_zero(const Call& call);
+Arrays ravel_index(const Call& call);
+Arrays gather(const Call& call);
+Arrays gather_elements(const Call& call);
+Arrays gather_nd(const Call& call);
+Arrays scatter_elements(const Call& call);
+Arrays scatter_nd(const Call& call);
+Arrays compress(const Call& call);
+Arrays hardmax(const Call& call);
+
 }  // namespace winnow::reference

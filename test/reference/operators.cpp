@@ -20,6 +20,16 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"OneHot", one_hot},
       {"UnravelIndex", unravel_index},
       {"Reshape", reshape},
+      {"NonMaxSuppression", non_max_suppression},
+      {"NonZero", non_zero},
+      {"RavelIndex", ravel_index},
+      {"Gather", gather},
+      {"GatherElements", gather_elements},
+      {"GatherND", gather_nd},
+      {"ScatterElements", scatter_elements},
+      {"ScatterND", scatter_nd},
+      {"Compress", compress},
+      {"Hardmax", hardmax},
   };
   const Call call{attributes, inputs};
   require(call.has_input(0), "the first input is missing");

@@ -2,6 +2,18 @@
 
 from ._errors import Error
 from ._functions import Selection, argmax, argmin, max, min, mode, one_hot, topk, unravel_index
+from ._indexing import (
+    compress,
+    gather,
+    gather_elements,
+    gather_nd,
+    hardmax,
+    nms,
+    nonzero,
+    ravel_index,
+    scatter_elements,
+    scatter_nd,
+)
 from ._library import Operator, onnxruntime_plugin_path, operators
 from ._native import Step, vector_target
 from ._native import version as __version__
@@ -17,14 +29,24 @@ __all__ = [
     "__version__",
     "argmax",
     "argmin",
+    "compress",
+    "gather",
+    "gather_elements",
+    "gather_nd",
+    "hardmax",
     "kthvalue",
     "max",
     "median",
     "min",
     "mode",
+    "nms",
+    "nonzero",
     "one_hot",
     "onnxruntime_plugin_path",
     "operators",
+    "ravel_index",
+    "scatter_elements",
+    "scatter_nd",
     "searchsorted",
     "sort",
     "topk",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._library import find_context
+from ._library import find_context, operators
 from ._session import create_for_op
 from ._tensors import Array
 
@@ -21,7 +21,13 @@ class CachedOperator(threading.local):
 
     def __init__(self, name: str, outputs: tuple[str, ...], attributes: tuple[str, ...]) -> None:
         def create(threads: int | None, *values: Any) -> "_native._Session":
-            named = dict(zip(attributes, values, strict=True))
+            # None leaves out an attribute that has no default. For any other it is an error.
+            defaults = operators()[name].attributes if any(v is None for v in values) else {}
+            named = {
+                key: value
+                for key, value in zip(attributes, values, strict=True)
+                if value is not None or defaults[key] is not None
+            }
             return create_for_op(find_context(threads), name, named, outputs)
 
         def create_to_keep(*settings: Any) -> "_native._Session":

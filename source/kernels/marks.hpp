@@ -1,0 +1,46 @@
+// Notes in one bit each which elements pass a test, and lists those that did.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace winnow::internal {
+
+// An element passes if its bits under `mask` lie in [low, high]. The range may wrap around.
+struct MarkRule {
+  uint64_t mask;
+  uint64_t low;
+  uint64_t high;
+};
+
+class Marker {
+ public:
+  // Elements are marked this many at a time.
+  static constexpr int64_t kGroup = 128;
+  // A list needs this much room past its end.
+  static constexpr int64_t kListSlack = 4;
+
+  explicit Marker(int item_size);
+
+  static int64_t word_count(int64_t count) { return (count + kGroup - 1) / kGroup * (kGroup / 64); }
+
+  // Writes word_count(count) words, and returns the number of marks.
+  int64_t mark(const std::byte* elements, int64_t count, const MarkRule& rule,
+               uint64_t* words) const {
+    return mark_(elements, count, rule, words);
+  }
+
+  // Writes the rising positions of the `marks` marks in `words`.
+  void list(const uint64_t* words, int64_t count, int64_t marks, uint32_t* positions) const {
+    list_(words, count, marks, positions);
+  }
+
+  using Mark = int64_t (*)(const std::byte*, int64_t, const MarkRule&, uint64_t*);
+  using List = void (*)(const uint64_t*, int64_t, int64_t, uint32_t*);
+
+ private:
+  Mark mark_;
+  List list_;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,127 @@
+#include "kernels/non_max_suppression.hpp"
+
+#include <numeric>
+
+#include "kernels/float_mode.hpp"
+#include "kernels/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+// Boxes are read this many at a time, so few are read in vain when max_output is reached.
+constexpr size_t kBoxesAtOnce = 64;
+
+void read_boxes(const Tensor& boxes, int64_t image, std::span<const int64_t> positions,
+                bool center_point_box, Box* target) {
+  const DType dtype = boxes.dtype;
+  const int64_t size = boxes.item_size();
+  const std::byte* first = boxes.data + image * boxes.strides[0] * size;
+  const int64_t box_stride = boxes.strides[1] * size;
+  const int64_t step = boxes.strides[2] * size;
+  const auto read_with = [&](auto read) {
+    for (const int64_t position : positions) {
+      const std::byte* box = first + position * box_stride;
+      const Box raw{read(box), read(box + step), read(box + 2 * step), read(box + 3 * step)};
+      *target++ = center_point_box ? Box::from_center(raw.x1, raw.y1, raw.x2, raw.y2) : raw;
+    }
+  };
+  if (dtype == WINNOW_FLOAT32) {
+    read_with([](const std::byte* number) { return load<float>(number); });
+  } else {
+    read_with(
+        [&](const std::byte* number) { return static_cast<float>(load_real(dtype, number)); });
+  }
+}
+
+// In nanoseconds. The data decides the real time: a threshold is taken to leave few candidates.
+double estimated_time(const Lines& lines, bool has_threshold) {
+  const double per_score = has_threshold ? 0.15 : 4;
+  return static_cast<double>(lines.count()) *
+         (100 + per_score * static_cast<double>(lines.length()));
+}
+
+}  // namespace
+
+NonMaxSuppressionPlan::NonMaxSuppressionPlan(const Tensor& scores, const Executor& executor)
+    : lines_(scores, 2, 1),
+      classes_(scores.shape[1]),
+      ranking_(scores.dtype, scores.shape[2]),
+      kernel_(Suppression::choose_kernel()),
+      most_workers_(executor.workers_for(estimated_time(lines_, false))) {
+  lines_.set_row_width(most_workers_);
+  most_workers_ = static_cast<int>(std::min<int64_t>(most_workers_, lines_.batch_count()));
+  ScratchLayout worker;
+  worker.add(ranking_.scratch_size());
+  tile_ = worker.add(lines_.row_tile_size(lines_.length()));
+  suppression_ = worker.add(Suppression::scratch_size(lines_.length()));
+  worker_size_ = worker.size();
+  ScratchLayout layout;
+  layout.add(most_workers_, worker_size_);
+  counts_ = layout.add(lines_.count(), sizeof(int64_t));
+  kept_ = layout.size();
+}
+
+int64_t NonMaxSuppressionPlan::scratch_size(const SuppressionSettings& settings) const {
+  return checked_add(kept_, checked_multiply(lines_.count() * settings.max_output, 4));
+}
+
+int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
+                                            const SuppressionSettings& settings, std::byte* scratch,
+                                            uint32_t* kept) const {
+  Suppression suppression(kernel_, settings.iou_threshold, settings.max_output,
+                          scratch + suppression_);
+  std::span<const int64_t> waiting;
+  while (suppression.room() > 0) {
+    if (waiting.empty()) waiting = ranking.next();
+    if (waiting.empty()) break;
+    const std::span positions = waiting.first(std::min(waiting.size(), kBoxesAtOnce));
+    waiting = waiting.subspan(positions.size());
+    Box corners[kBoxesAtOnce];
+    read_boxes(boxes, image, positions, settings.center_point_box, corners);
+    const int64_t taken = suppression.offer(corners, nullptr, std::ssize(positions), kept);
+    for (int64_t i = 0; i < taken; ++i, ++kept) *kept = static_cast<uint32_t>(positions[*kept]);
+  }
+  return settings.max_output - suppression.room();
+}
+
+int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scores,
+                                      const SuppressionSettings& settings, std::byte* scratch,
+                                      const Executor& executor) const {
+  const std::optional least_key = ranking_.least_key(settings.score_threshold);
+  if (!least_key) return 0;
+  auto* counts = buffer_at<int64_t>(scratch, counts_);
+  const auto work = [&](int64_t begin, int64_t end, int worker) {
+    const DefaultFloatMode float_mode;
+    std::byte* own = scratch + worker * worker_size_;
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(scores, index);
+      const Rows rows = lines_.as_rows(batch, own + tile_);
+      for (int64_t i = 0; i < batch.count; ++i) {
+        const int64_t line = batch.output_offset + i * lines_.output_line_stride();
+        Ranking ranking(ranking_, rows.data + i * rows.stride, *least_key, settings.max_output,
+                        own);
+        counts[line] =
+            select_class(boxes, line / classes_, ranking, settings, own,
+                         buffer_at<uint32_t>(scratch, kept_) + line * settings.max_output);
+      }
+    }
+  };
+  const int workers =
+      executor.workers_for(estimated_time(lines_, settings.score_threshold.has_value()));
+  executor.for_ranges(lines_.batch_count(), std::min(workers, most_workers_), work);
+  return std::accumulate(counts, counts + lines_.count(), int64_t{0});
+}
+
+void NonMaxSuppressionPlan::write(const SuppressionSettings& settings, std::byte* scratch,
+                                  std::byte* output) const {
+  const auto* counts = buffer_at<int64_t>(scratch, counts_);
+  const auto* kept = buffer_at<uint32_t>(scratch, kept_);
+  int64_t row = 0;
+  for (int64_t line = 0; line < lines_.count(); ++line, kept += settings.max_output) {
+    for (int64_t i = 0, count = counts[line]; i < count; ++i) {
+      store(std::array<int64_t, 3>{line / classes_, line % classes_, kept[i]}, output, row++);
+    }
+  }
+}
+
+}  // namespace winnow::internal

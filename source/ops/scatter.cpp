@@ -1,0 +1,75 @@
+// ScatterElements and ScatterND: a copy of the data, and then a gather's loop nest in reverse.
+#include <optional>
+
+#include "kernels/copy.hpp"
+#include "ops/index_arguments.hpp"
+
+namespace winnow::internal {
+namespace {
+
+enum Input : size_t { kData, kIndices, kUpdates };
+
+class Scatter final : public Execution {
+ public:
+  explicit Scatter(const schema::ScatterElements& attributes)
+      : describe_(elements_along), axis_(attributes.axis()), reduction_(attributes.reduction()) {}
+  explicit Scatter(const schema::ScatterND& attributes)
+      : describe_(slices_at), reduction_(attributes.reduction()) {}
+
+  void resize(Call& call) override {
+    const Tensor& data = call.input(kData);
+    const Tensor& updates = call.input(kUpdates);
+    use_ = describe_(dense_tensor(nullptr, data.dtype, data.shape), call.input(kIndices), axis_);
+    if (updates.shape != use_.nest.shape) {
+      reject("updates has the shape %s, but data and indices call for %s",
+             describe(updates.shape).c_str(), describe(use_.nest.shape).c_str());
+    }
+    call.set_output(0, data.dtype, data.shape);
+    plan_.reset();
+    if (updates.count() == 0 || data.count() == 0 || !call.wants(0)) return;
+
+    plan_.emplace(use_.nest, updates.strides);
+    // In the order of the schema's enum, after `none`.
+    static constexpr Join kJoins[] = {Join::add, Join::multiply, Join::largest, Join::smallest};
+    mover_ = reduction_ == schema::Reduction::none
+                 ? plan_->copier(Direction::scatter)
+                 : joining_mover(kJoins[static_cast<size_t>(reduction_) - 1], data.dtype);
+  }
+
+  void execute(Call& call) override {
+    const Tensor& indices = call.input(kIndices);
+    std::byte* output = call.output(0);
+    if (output != nullptr) copy_dense(call.input(kData), output, call.executor());
+    if (!plan_ ||
+        !plan_->scatter(mover_, output, indices.data, call.input(kUpdates).data, call.executor())) {
+      use_.check(indices);
+    }
+  }
+
+ private:
+  IndexUse (*describe_)(const Tensor& data, const Tensor& indices, int64_t setting);
+  int64_t axis_ = 0;  // for ScatterND, its number of batch dimensions
+  schema::Reduction reduction_;
+  IndexUse use_;
+  std::optional<IndexingPlan> plan_;
+  RowMover mover_ = nullptr;
+};
+
+constexpr winnow_port kInputs[] = {{"data", WINNOW_PORT_SHARED_TYPE},
+                                   {"indices", 0, kIntegerTypes},
+                                   {"updates", WINNOW_PORT_SHARED_TYPE}};
+constexpr winnow_port kOutputs[] = {{"y"}};
+
+}  // namespace
+
+template <>
+BuiltIn define<schema::ScatterElements>() {
+  return built_in<schema::ScatterElements, Scatter>(kInputs, kOutputs, {.checks_values = true});
+}
+
+template <>
+BuiltIn define<schema::ScatterND>() {
+  return built_in<schema::ScatterND, Scatter>(kInputs, kOutputs, {.checks_values = true});
+}
+
+}  // namespace winnow::internal
