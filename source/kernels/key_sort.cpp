@@ -4,11 +4,13 @@
 #include <utility>
 
 #include "kernels/scratch_layout.hpp"
+#include "kernels/without_sve.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/key_sort.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/bitonic-inl.hpp"
 #include "kernels/keys-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -121,8 +123,8 @@ void finish_run(const int64_t* keys, uint64_t high, int bits, uint64_t* items, u
 
 // An item is the leading 32 bits of a key's distance from the largest, and then its position.
 template <class Key>
-uint64_t* sort_by_radix(const Key* keys, int64_t count, const KeySort::Buffers& buffers) {
-  const KeyRange<Key> range = key_range(keys, count);
+uint64_t* sort_by_radix(const Key* keys, int64_t count, KeyRange<Key> range,
+                        const KeySort::Buffers& buffers) {
   const auto high = static_cast<uint64_t>(int64_t{range.high});
   const int bits = static_cast<int>(std::bit_width(range.width()));
   const int dropped = sizeof(Key) == 8 ? std::max(bits - 32, 0) : 0;
@@ -147,14 +149,88 @@ uint64_t* sort_by_radix(const Key* keys, int64_t count, const KeySort::Buffers& 
   return items;
 }
 
+// Sorts the items, which have room for a vector more, and writes their positions.
+HWY_NOINLINE void sort_short_items(int32_t* items, int64_t count, int32_t position_mask,
+                                   uint64_t* order) {
+  store_vector<int32_t>(splat(INT32_MAX), items, count);
+  sort_by_network(items, (count + lane_count<int32_t>() - 1) & -lane_count<int32_t>());
+  const hn::Rebind<int32_t, Tag<int64_t>> half;
+  for (int64_t i = 0; i < count; i += lane_count<int64_t>()) {
+    const auto positions = hn::And(hn::LoadU(half, items + i), hn::Set(half, position_mask));
+    store_vector<int64_t>(hn::PromoteTo(Tag<int64_t>(), positions), order, i);
+  }
+}
+
+// Orders neighbours whose items have the same leading bits by their whole keys. Gives up after a
+// number of moves that keeps its time linear.
+template <class Key>
+bool settle_near_ties(const Key* keys, const int32_t* items, int64_t count, int32_t position_mask,
+                      uint64_t* order) {
+  int64_t moves_left = 4 * count;
+  for (int64_t first = 0; first < count - 1; first += lane_count<int32_t>()) {
+    const auto ties = hn::Eq(hn::Or(load_vector<int32_t>(items, first), splat(position_mask)),
+                             hn::Or(load_vector<int32_t>(items, first + 1), splat(position_mask)));
+    if (hn::AllFalse(Tag<int32_t>(), ties)) continue;
+    for (uint64_t rest = mask_bits<int32_t>(ties); rest != 0; rest &= rest - 1) {
+      int64_t place = first + 1 + std::countr_zero(rest);
+      if (place >= count) break;
+      const uint64_t position = order[place];
+      for (; place > 0 && keys[order[place - 1]] < keys[position]; --place, --moves_left) {
+        order[place] = order[place - 1];
+      }
+      order[place] = position;
+      if (moves_left < 0) return false;
+    }
+  }
+  return true;
+}
+
+// A short item is as many leading bits of a key's distance from the largest as fit 32 bits beside
+// its position. False if those bits tell too few keys apart.
+template <class Key>
+bool sort_by_leading_bits(const Key* keys, int64_t count, KeyRange<Key> range,
+                          const KeySort::Buffers& buffers) {
+  using Distance = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
+  const auto position_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
+  const int32_t position_mask = (1 << position_bits) - 1;
+  const int dropped =
+      std::max(static_cast<int>(std::bit_width(range.width())) + position_bits - 32, 0);
+  auto* items = reinterpret_cast<int32_t*>(buffers.spare);
+  // A fixed length lets the compiler vectorise each width in its best way.
+  constexpr uint32_t kGroup = kMaxVectorBytes / sizeof(Key);
+  for (uint32_t first = 0; first < count; first += kGroup) {
+    const Key* source = keys + first;
+    int32_t* target = items + first;
+#if HWY_COMPILER_GCC_ACTUAL
+#pragma GCC ivdep
+#endif
+    for (uint32_t i = 0; i < kGroup; ++i) {
+      const Distance distance =
+          static_cast<Distance>(range.high) - static_cast<Distance>(source[i]);
+      const uint32_t item =
+          static_cast<uint32_t>(distance >> dropped) << position_bits | (first + i);
+      target[i] = static_cast<int32_t>(item) ^ INT32_MIN;
+    }
+  }
+  sort_short_items(items, count, position_mask, buffers.items);
+  return dropped == 0 || settle_near_ties(keys, items, count, position_mask, buffers.items);
+}
+
 template <class Key>
 uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffers& buffers) {
   const Key* keys = reinterpret_cast<const Key*>(bytes);
-  if (count > std::min<int64_t>(256, 48 * lane_count<Key>())) {
-    return sort_by_radix(keys, count, buffers);
+  if (count <= std::max<int64_t>(32, 2 * lane_count<Key>())) {
+    sort_by_counting_places(keys, count, buffers.items);
+    return buffers.items;
   }
-  sort_by_counting_places(keys, count, buffers.items);
-  return buffers.items;
+  const KeyRange<Key> range = key_range(keys, count);
+  if constexpr (hn::MaxLanes(Tag<int32_t>()) >= 4) {
+    // Beyond this, the radix passes that the range needs cost less than the network.
+    const int64_t wide = lane_count<int32_t>() >= 8 ? 8192 : 512;
+    const int64_t most = range.width() < 2048 ? 256 : wide;
+    if (count <= most && sort_by_leading_bits(keys, count, range, buffers)) return buffers.items;
+  }
+  return sort_by_radix(keys, count, range, buffers);
 }
 
 KeySort::Kernel choose_sort(int key_size) {

@@ -8,11 +8,13 @@
 namespace winnow::internal {
 namespace {
 
-constexpr int64_t kLongRow = 32 * 1024;
+constexpr int64_t kLongRow = 8 * 1024;
 constexpr int kDigitBits = 11;
 constexpr int64_t kBuckets = 1 << kDigitBits;
 // A task sorts the buckets that begin in a stretch of this many results.
 constexpr int64_t kStretch = 4096;
+// Neighbouring buckets are sorted as one while they hold no more than this.
+constexpr int64_t kSmallBucket = 256;
 
 struct Digits {
   explicit Digits(KeyBounds key_bounds)
@@ -153,6 +155,7 @@ void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_s
       buffer_at<uint64_t>(row.scratch, spare_) + share,
       buffer_at<uint32_t>(row.scratch, counts_) + worker * KeySort::kMostCounts};
   for (; begin < limit; begin = *ends++) {
+    while (*ends < limit && ends[1] - begin <= kSmallBucket) ++ends;
     const int64_t count = *ends - begin;
     if (count == 0) continue;
     const std::byte* elements = row.scratch + elements_ + begin * order_.size;

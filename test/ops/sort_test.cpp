@@ -12,9 +12,23 @@ Case make(const Problem& problem, Random& random) {
 
 TEST_SUITE_BEGIN("Sort");
 
-TEST_CASE("Sort: lengths, types, patterns and strides") { check_thinned_sweeps(16, make); }
+TEST_CASE("Sort: lengths, types, patterns and strides") { check_thinned_sweeps(10, make); }
 TEST_CASE("Sort: long lines") { check_long_lines(33'000, make); }
 TEST_CASE("Sort: one session with changing inputs") { check_changing_sample(make); }
+
+TEST_CASE("Sort: keys that differ only in their last bits, beside one that is far off") {
+  Random random;
+  for (const winnow_dtype dtype : {WINNOW_INT32, WINNOW_INT64}) {
+    for (const int64_t length : {33, 64, 500, 4096, 8191, 20'000}) {
+      for (const int64_t spread : {int64_t{3}, length, int64_t{1} << 20}) {
+        Shape values(static_cast<size_t>(length));
+        for (int64_t& value : values) value = random.between(0, spread);
+        values[7] = -largest_integer(dtype);
+        check({"Sort", {}, {integers(dtype, {length}, values)}});
+      }
+    }
+  }
+}
 
 TEST_CASE("Sort: a NaN's sign does not matter") {
   check_gives({"Sort", {}, {float32s({4}, {1, -kNan, kInfinity, -kInfinity})}},

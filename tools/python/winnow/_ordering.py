@@ -69,8 +69,9 @@ def _unique_outputs(*wanted: bool) -> tuple[str, ...]:
 
 # An output that is not asked for is not computed.
 _unique = {
-    wanted: CachedOperator("Unique", _unique_outputs(*wanted), ("axis", "sorted"))
+    (wanted, settings): CachedOperator("Unique", _unique_outputs(*wanted), settings)
     for wanted in product((False, True), repeat=3)
+    for settings in (("sorted",), ("sorted", "axis"))
 }
 
 
@@ -90,5 +91,6 @@ def unique(
     first indices, the flat inverse mapping and their counts.
     """
     wanted = (bool(return_index), bool(return_inverse), bool(return_counts))
-    results = _unique[wanted].run((x,), threads, axis, sorted)
+    settings = {"sorted": sorted} if axis is None else {"sorted": sorted, "axis": axis}
+    results = _unique[wanted, tuple(settings)].run((x,), threads, *settings.values())
     return tuple(results) if any(wanted) else results[0]
