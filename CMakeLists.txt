@@ -32,6 +32,7 @@ endif()
 
 add_subdirectory(schema)
 add_subdirectory(source)
+add_subdirectory(source/adapters/onnx)
 if(WINNOW_BUILD_TOOLS)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/demo)

@@ -1,0 +1,316 @@
+// One rule for each ONNX operator. Most keep their name, inputs and attributes in Winnow.
+#include "translation.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace winnow::from_onnx {
+namespace {
+
+using Names = std::vector<std::string>;
+
+[[noreturn]] void refuse(const std::string& reason) { throw Error(WINNOW_UNSUPPORTED, reason); }
+
+// A node on its way into the builder. A rule edits it, and may put other nodes around it.
+class Draft : public Node {
+ public:
+  Draft(const Node& node, Builder& builder, std::unordered_set<std::string>& taken_names)
+      : Node(node), builder_(builder), taken_names_(taken_names) {}
+
+  // Removes the attribute, and gives it if it was there.
+  std::optional<Attribute> take(std::string_view attribute) {
+    const auto found = std::find_if(attributes.begin(), attributes.end(),
+                                    [&](const Attribute& a) { return a.get().name == attribute; });
+    if (found == attributes.end()) return std::nullopt;
+    const Attribute taken = *found;
+    attributes.erase(found);
+    return taken;
+  }
+  std::int64_t take_integer(std::string_view attribute, std::int64_t fallback) {
+    const std::optional<Attribute> taken = take(attribute);
+    return taken ? taken->get().integer : fallback;
+  }
+  void set(Attribute attribute) { attributes.push_back(std::move(attribute)); }
+
+  void expect_counts(std::size_t input_count, std::size_t output_count) const {
+    if (inputs.size() == input_count && outputs.size() == output_count) return;
+    refuse("it must have " + std::to_string(input_count) + " input(s) and " +
+           std::to_string(output_count) + " output(s)");
+  }
+
+  std::string new_tensor(const std::string& role) {
+    std::string tensor = outputs.at(0) + "/" + role;
+    while (!taken_names_.insert(tensor).second) tensor += std::to_string(taken_names_.size());
+    return tensor;
+  }
+  void add(const std::string& op, const Names& from, const Names& to,
+           const std::vector<Attribute>& values = {}) {
+    builder_.add_node(op, from, to, values, name);
+  }
+  void add_itself() { add(type, inputs, outputs, attributes); }
+  void add_constant(const Tensor& value) { builder_.add_constant(outputs.at(0), value); }
+
+ private:
+  Builder& builder_;
+  std::unordered_set<std::string>& taken_names_;
+};
+
+void unchanged(Draft& node) { node.add_itself(); }
+
+void arg_extreme(Draft& node) {
+  node.expect_counts(1, 1);
+  node.set({"axis", node.take_integer("axis", 0)});
+  node.set({"keepdims", node.take_integer("keepdims", 1) != 0});
+  if (node.take_integer("select_last_index", 0) != 0) node.set({"tie", "last"});
+  node.add_itself();
+}
+
+// ONNX packs the two values as [off, on], and wraps negative indices from opset 11 on.
+void one_hot(Draft& node) {
+  node.expect_counts(3, 1);
+  const std::string off = node.new_tensor("off");
+  const std::string on = node.new_tensor("on");
+  node.add("Split", {node.inputs[2]}, {off, on}, {{"split", {1, 1}}});
+  node.inputs = {node.inputs[0], node.inputs[1], on, off};
+  if (node.opset < 11) node.set({"negative", "off"});
+  node.add_itself();
+}
+
+// Without its optional inputs, ONNX's operator keeps no box, and lets any overlap suppress.
+void suppression(Draft& node) {
+  node.set({"max_output", 0});
+  node.set({"iou_threshold", 0.0});
+  node.add_itself();
+}
+
+// Before opset 13, Softmax and its kin work on all axes from `axis` on, as if they were one.
+void along_axis(Draft& node) {
+  node.expect_counts(1, 1);
+  if (node.opset >= 13) return node.add_itself();
+  const std::int64_t axis = node.take_integer("axis", 1);
+  if (axis == -1) return node.add_itself();
+  const std::string shape = node.new_tensor("shape");
+  const std::string rows = node.new_tensor("rows");
+  const std::string result = node.new_tensor("result");
+  node.add("Shape", node.inputs, {shape});
+  node.add("Flatten", node.inputs, {rows}, {{"axis", axis}});
+  node.add(node.type, {rows}, {result});
+  node.add("Reshape", {result, shape}, node.outputs, {{"allowzero", true}});
+}
+
+void scatter(Draft& node) {
+  node.type = "ScatterElements";
+  node.add_itself();
+}
+
+void constant(Draft& node) {
+  node.expect_counts(0, 1);
+  if (node.attributes.size() != 1) refuse("it must have exactly one value");
+  const winnow_attribute value = node.attributes[0].get();
+  const auto count = static_cast<std::int64_t>(value.count);
+  if (value.kind == WINNOW_ATTRIBUTE_TENSOR) {
+    node.add_constant(Tensor(*static_cast<const winnow_tensor*>(value.data)));
+  } else if (value.kind == WINNOW_ATTRIBUTE_INT) {
+    node.add_constant(Tensor(&value.integer, {}));
+  } else if (value.kind == WINNOW_ATTRIBUTE_INTS) {
+    node.add_constant(Tensor(WINNOW_INT64, value.data, {count}));
+  } else if (value.kind == WINNOW_ATTRIBUTE_FLOAT) {
+    const auto real = static_cast<float>(value.real);
+    node.add_constant(Tensor(&real, {}));
+  } else {
+    const auto* doubles = static_cast<const double*>(value.data);
+    const std::vector<float> reals(doubles, doubles + count);
+    node.add_constant(Tensor(reals.data(), {count}));
+  }
+}
+
+const char* dtype_name_of(std::int64_t element_type) {
+  const winnow_dtype dtype = dtype_of_element(element_type);
+  if (dtype == WINNOW_NONE) refuse("Winnow has no type " + element_name(element_type));
+  return winnow_dtype_name(dtype);
+}
+
+// `saturate` and `round_mode` concern only floats of 8 bits or fewer.
+void cast(Draft& node) {
+  node.take("saturate");
+  node.take("round_mode");
+  node.set({"to", dtype_name_of(node.take_integer("to", 0))});
+  node.add_itself();
+}
+
+void dequantize(Draft& node) {
+  const std::int64_t element_type = node.take_integer("output_dtype", 0);
+  if (element_type != 0) node.set({"output_dtype", dtype_name_of(element_type)});
+  node.add_itself();
+}
+
+// Winnow always computes 16-bit floats in a wider type, which is what `stash_type` asks for.
+void range(Draft& node) {
+  node.take("stash_type");
+  node.add_itself();
+}
+
+struct Rule {
+  std::string_view type;
+  // Earlier forms of the operator mean something else.
+  std::int64_t first_opset;
+  // Where ONNX has turned an attribute into an input, Winnow takes both.
+  AttributeName attributes[5] = {};
+  void (*translate)(Draft&) = unchanged;
+};
+
+constexpr auto kInt = WINNOW_ATTRIBUTE_INT;
+constexpr auto kInts = WINNOW_ATTRIBUTE_INTS;
+constexpr AttributeName kAxis = {"axis", kInt};
+constexpr AttributeName kAxes = {"axes", kInts};
+constexpr AttributeName kKeepDims = {"keepdims", kInt};
+constexpr AttributeName kLastIndex = {"select_last_index", kInt};
+constexpr AttributeName kNoop = {"noop_with_empty_axes", kInt};
+constexpr AttributeName kReduction = {"reduction", WINNOW_ATTRIBUTE_STRING};
+constexpr AttributeName kSorted = {"sorted", kInt};
+constexpr AttributeName kValue = {"value", WINNOW_ATTRIBUTE_TENSOR};
+
+constexpr Rule kRules[] = {
+    {"Abs", 6},
+    {"Add", 7},
+    {"And", 7},
+    {"ArgMax", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
+    {"ArgMin", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
+    {"Cast", 6, {{"to", kInt}, {"saturate", kInt}, {"round_mode", WINNOW_ATTRIBUTE_STRING}}, cast},
+    {"Clip", 11},
+    {"Compress", 9, {kAxis}},
+    {"Concat", 4, {kAxis}},
+    {"Constant",
+     1,
+     {kValue,
+      {"value_int", kInt},
+      {"value_ints", kInts},
+      {"value_float", WINNOW_ATTRIBUTE_FLOAT},
+      {"value_floats", WINNOW_ATTRIBUTE_FLOATS}},
+     constant},
+    {"ConstantOfShape", 9, {kValue}},
+    {"CumSum", 11, {{"exclusive", kInt}, {"reverse", kInt}}},
+    {"DequantizeLinear", 10, {kAxis, {"block_size", kInt}, {"output_dtype", kInt}}, dequantize},
+    {"Div", 7},
+    {"Equal", 7},
+    {"Exp", 6},
+    {"Expand", 8},
+    {"Flatten", 1, {kAxis}},
+    {"Floor", 6},
+    {"Gather", 1, {kAxis}},
+    {"GatherElements", 11, {kAxis}},
+    {"GatherND", 11, {{"batch_dims", kInt}}},
+    {"Greater", 7},
+    {"GreaterOrEqual", 12},
+    {"Hardmax", 1, {kAxis}, along_axis},
+    {"Identity", 1},
+    {"Less", 7},
+    {"LessOrEqual", 12},
+    {"Log", 6},
+    {"LogSoftmax", 1, {kAxis}, along_axis},
+    {"Max", 6},
+    {"Min", 6},
+    {"Mod", 10, {{"fmod", kInt}}},
+    {"Mul", 7},
+    {"Neg", 6},
+    {"NonMaxSuppression", 10, {{"center_point_box", kInt}}, suppression},
+    {"NonZero", 9},
+    {"Not", 1},
+    {"OneHot", 9, {kAxis}, one_hot},
+    {"Or", 7},
+    {"Pad", 11, {{"mode", WINNOW_ATTRIBUTE_STRING}}},
+    {"Range", 11, {{"stash_type", kInt}}, range},
+    {"ReduceMax", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceMean", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceMin", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceSum", 1, {kAxes, kKeepDims, kNoop}},
+    {"Reshape", 5, {{"allowzero", kInt}}},
+    {"Scatter", 9, {kAxis}, scatter},
+    {"ScatterElements", 11, {kAxis, kReduction}},
+    {"ScatterND", 11, {kReduction}},
+    {"Shape", 1, {{"start", kInt}, {"end", kInt}}},
+    {"Sigmoid", 6},
+    {"Slice", 1, {{"starts", kInts}, {"ends", kInts}, kAxes}},
+    {"Softmax", 1, {kAxis}, along_axis},
+    {"Split", 2, {kAxis, {"split", kInts}, {"num_outputs", kInt}}},
+    {"Sqrt", 6},
+    {"Squeeze", 1, {kAxes}},
+    {"Sub", 7},
+    {"Tile", 6},
+    {"TopK", 1, {kAxis, {"k", kInt}, {"largest", kInt}, kSorted}},
+    {"Transpose", 1, {{"perm", kInts}}},
+    {"Unique", 11, {kAxis, kSorted}},
+    {"Unsqueeze", 1, {kAxes}},
+    {"Where", 9},
+};
+
+const Rule* find_rule(std::string_view type) {
+  for (const Rule& rule : kRules) {
+    if (rule.type == type) return &rule;
+  }
+  return nullptr;
+}
+
+void check_attribute(const Rule& rule, const winnow_attribute& given) {
+  const std::string name = given.name;
+  for (const AttributeName& known : rule.attributes) {
+    if (known.name == nullptr || known.name != name) continue;
+    if (known.kind != given.kind) refuse("attribute '" + name + "' has the wrong type");
+    return;
+  }
+  refuse("attribute '" + name + "' is not supported");
+}
+
+const Rule& checked_rule(const Node& node) {
+  const Rule* rule = find_rule(node.type);
+  if (rule == nullptr) refuse("no such operator in Winnow");
+  if (node.opset < rule->first_opset || node.opset > kNewestOpset) {
+    refuse("opset " + std::to_string(node.opset) + " is outside " +
+           std::to_string(rule->first_opset) + " to " + std::to_string(kNewestOpset));
+  }
+  for (const Attribute& attribute : node.attributes) check_attribute(*rule, attribute.get());
+  return *rule;
+}
+
+// Gives each tensor that is not left out a name of its own, and returns those.
+Names rename(Names& tensors, const std::string& stem) {
+  Names present;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (!tensors[i].empty()) present.push_back(tensors[i] = stem + std::to_string(i));
+  }
+  return present;
+}
+
+}  // namespace
+
+std::int64_t first_opset(std::string_view type) {
+  const Rule* rule = find_rule(type);
+  return rule == nullptr ? 0 : rule->first_opset;
+}
+
+std::vector<AttributeName> attributes_of(std::string_view type) {
+  std::vector<AttributeName> names;
+  if (const Rule* rule = find_rule(type)) {
+    for (const AttributeName& known : rule->attributes) {
+      if (known.name != nullptr) names.push_back(known);
+    }
+  }
+  return names;
+}
+
+void Translator::add(const Node& node) {
+  const Rule& rule = checked_rule(node);
+  Draft draft(node, builder_, taken_names_);
+  rule.translate(draft);
+}
+
+Graph graph_of_node(const Context& context, Node node) {
+  Builder builder(context);
+  for (const std::string& input : rename(node.inputs, "input")) builder.add_input(input);
+  const Names outputs = rename(node.outputs, "output");
+  Translator(builder, {}).add(node);
+  for (const std::string& output : outputs) builder.add_output(output);
+  return builder.build();
+}
+
+}  // namespace winnow::from_onnx
