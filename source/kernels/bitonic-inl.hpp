@@ -51,7 +51,7 @@ HWY_INLINE void sort_by_network(int32_t* items, int64_t count) {
       store_vector<int32_t>(hn::Min(first, second), items, low);
       store_vector<int32_t>(hn::Reverse(Tag<int32_t>(), hn::Max(first, second)), items, high);
     }
-    for (int64_t gap = run / 2; gap >= lanes; gap /= 2) {
+    for (int64_t gap = run / 2; gap > lanes; gap /= 2) {
       for (int64_t high = gap; high < count; high = (high + lanes) | gap) {
         const auto first = at(high - gap);
         const auto second = at(high);
@@ -59,7 +59,15 @@ HWY_INLINE void sort_by_network(int32_t* items, int64_t count) {
         store_vector<int32_t>(hn::Max(first, second), items, high);
       }
     }
-    for (int64_t i = 0; i < count; i += lanes) store_vector<int32_t>(finish_lanes(at(i)), items, i);
+    // The last gap between vectors. With a run of one vector, that is in order already.
+    int64_t i = 0;
+    for (; i + lanes < count; i += 2 * lanes) {
+      const auto first = at(i);
+      const auto second = at(i + lanes);
+      store_vector<int32_t>(finish_lanes(hn::Min(first, second)), items, i);
+      store_vector<int32_t>(finish_lanes(hn::Max(first, second)), items, i + lanes);
+    }
+    if (i < count) store_vector<int32_t>(finish_lanes(at(i)), items, i);
   }
 }
 

@@ -8,6 +8,7 @@
 namespace winnow::internal {
 namespace {
 
+constexpr int64_t kShortLine = 32;
 constexpr int64_t kLongRow = 8 * 1024;
 constexpr int kDigitBits = 11;
 constexpr int64_t kBuckets = 1 << kDigitBits;
@@ -35,22 +36,41 @@ SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
       lines_(x, axis, x.rank() == 0 ? 1 : x.shape[axis]),
       scans_(order_),
       writer_(lines_, order_, 8, index_type) {
-  // One pass sorts bytes, so buckets only serve to share them among threads.
-  const bool is_one_pass = order_.size == 1 && lines_.count() >= executor.threads();
-  if (lines_.length() < kLongRow || is_one_pass) {
-    short_lines_.emplace(x, axis, order_, lines_.length(), true, index_type, executor);
+  const int64_t length = lines_.length();
+  if (length <= kShortLine) {
+    short_lines_.emplace(x, axis, order_, length, true, index_type, executor);
     scratch_size_ = short_lines_->scratch_size();
-  } else {
-    plan_long_rows(executor);
+    return;
   }
+  sort_.emplace(order_.size, length);
+  lines_.set_row_width(executor.threads());
+  // One pass sorts bytes, so buckets only serve to share them among threads.
+  deals_ = length >= kLongRow && (order_.size > 1 || lines_.count() < executor.threads());
+  if (deals_) {
+    plan_long_rows(executor);
+  } else {
+    plan_whole_rows(executor);
+  }
+  scratch_size_ = checked_multiply(workers_, worker_size_);
+}
+
+void SortPlan::plan_whole_rows(const Executor& executor) {
+  const double elements = static_cast<double>(lines_.count() * lines_.length());
+  workers_ =
+      static_cast<int>(std::min<int64_t>(executor.workers_for(3 * elements), lines_.batch_count()));
+  ScratchLayout layout;
+  tile_ = layout.add(lines_.row_tile_size(lines_.length()));
+  keys_ = layout.add(lines_.length(), order_.size);
+  items_ = layout.add(sort_->scratch_size());
+  worker_size_ = layout.size();
 }
 
 void SortPlan::plan_long_rows(const Executor& executor) {
   const int64_t length = lines_.length();
-  sort_.emplace(order_.size, length);
-  lines_.set_row_width(executor.threads());
-  if (lines_.batch_count() >= 4 * executor.threads()) {
-    workers_ = executor.threads();
+  if (lines_.batch_count() >= 4 * executor.threads() ||
+      executor.workers_for(2 * static_cast<double>(length)) <
+          std::min<int64_t>(executor.threads(), lines_.batch_count())) {
+    workers_ = static_cast<int>(std::min<int64_t>(executor.threads(), lines_.batch_count()));
   } else {
     parts_ = executor.workers_for(2 * static_cast<double>(length));  // fewer than the stretches
   }
@@ -66,7 +86,6 @@ void SortPlan::plan_long_rows(const Executor& executor) {
   spare_ = layout.add(padded, sizeof(uint64_t));
   counts_ = layout.add(parts_ * KeySort::kMostCounts, sizeof(uint32_t));
   worker_size_ = layout.size();
-  scratch_size_ = checked_multiply(workers_, worker_size_);
 }
 
 void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
@@ -79,6 +98,10 @@ void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
       const Rows rows = lines_.as_rows(batch, own + tile_);
       for (int64_t line = 0; line < batch.count; ++line) {
         const Row row{rows.data + line * rows.stride, outputs, batch, line, own};
+        if (!deals_) {
+          sort_whole(row);
+          continue;
+        }
         deal(row, executor);
         executor.for_ranges(divide_up(batch.length, kStretch), parts_,
                             [&](int64_t first, int64_t last, int worker) {
@@ -87,6 +110,13 @@ void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
       }
     }
   });
+}
+
+void SortPlan::sort_whole(const Row& row) const {
+  const int64_t length = row.batch.length;
+  scans_.store(order_, row.data, length, row.scratch + keys_);
+  const int64_t* order = sort_->run(row.scratch + keys_, length, row.scratch + items_);
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
 }
 
 // Afterwards the last part's cursors are the buckets' ends.

@@ -1,7 +1,8 @@
 // The stable sort of every line: the plan behind Sort.
 //
-// Most lines are TopK's with k = n. A long one is first dealt into buckets by the leading digit of
-// its keys. Each bucket is then sorted in cache, and threads share both steps.
+// Short lines are TopK's with k = n, and most others go to KeySort whole. A long one is first dealt
+// into buckets by the leading digit of its keys. Each bucket is then sorted in cache, and threads
+// share both steps.
 #pragma once
 
 #include "kernels/key_scans.hpp"
@@ -27,7 +28,9 @@ class SortPlan {
     std::byte* scratch;
   };
 
+  void plan_whole_rows(const Executor& executor);
   void plan_long_rows(const Executor& executor);
+  void sort_whole(const Row& row) const;
   void deal(const Row& row, const Executor& executor) const;
   void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker) const;
 
@@ -37,6 +40,7 @@ class SortPlan {
   PickWriter writer_;
   std::optional<TopKPlan> short_lines_;
   std::optional<KeySort> sort_;
+  bool deals_ = false;
   int workers_ = 1;  // that share the lines
   int parts_ = 1;    // of one line, with a worker each
 
