@@ -68,7 +68,7 @@ def _unique_outputs(*wanted: bool) -> tuple[str, ...]:
 
 
 # An output that is not asked for is not computed.
-_unique = {
+_unique: dict[tuple[tuple[bool, ...], tuple[str, ...]], CachedOperator] = {
     (wanted, settings): CachedOperator("Unique", _unique_outputs(*wanted), settings)
     for wanted in product((False, True), repeat=3)
     for settings in (("sorted",), ("sorted", "axis"))
