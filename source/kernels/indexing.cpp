@@ -46,6 +46,42 @@ IndexingPlan::Resolver resolver_for(DType index_type) {
   });
 }
 
+template <Direction kDirection, class Index, class Bits>
+bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const Axis& given_run,
+                   const Coordinate& given_coordinate) {
+  const Axis run = given_run;
+  const Coordinate coordinate = given_coordinate;
+  const auto length = static_cast<uint64_t>(coordinate.length);
+  for (int64_t line = 0; line < lines.extent; ++line) {
+    IndexingPlan::Places at = origin;
+    at.advance(lines, line);
+#pragma GCC unroll 2
+    for (int64_t left = run.extent; left > 0; --left, at.advance(run, 1)) {
+      int64_t index = load<Index>(at.indices);
+      if (static_cast<uint64_t>(index) >= length) [[unlikely]] {
+        if (index >= 0 || index < -coordinate.wrap) return false;
+        index += coordinate.wrap;
+      }
+      std::byte* element = at.indexed + index * coordinate.stride;
+      if constexpr (kDirection == Direction::gather) {
+        store(load<Bits>(element), at.regular);
+      } else {
+        store(load<Bits>(at.regular), element);
+      }
+    }
+  }
+  return true;
+}
+
+// For the index types that ONNX has.
+template <Direction kDirection>
+IndexingPlan::DirectCopy direct_copy_for(DType index_type, int item_size) {
+  return with_width(item_size, [&]<class Bits>(Bits) -> IndexingPlan::DirectCopy {
+    if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
+    return index_type == WINNOW_INT32 ? copy_directly<kDirection, int32_t, Bits> : nullptr;
+  });
+}
+
 void store_offsets(const RowMove& given) {
   const RowMove move = given;
   if (move.length == 1) {
@@ -60,14 +96,9 @@ void store_offsets(const RowMove& given) {
 
 }  // namespace
 
-void IndexingPlan::Places::advance(const Axis& axis, int64_t steps) {
-  indexed += steps * axis.indexed_stride;
-  indices += steps * axis.index_stride;
-  regular += steps * axis.regular_stride;
-}
-
 IndexingPlan::IndexingPlan(const Indexing& indexing, const Shape& regular_strides)
     : dtype_(indexing.dtype),
+      index_type_(indexing.index_type),
       depth_(indexing.lengths.rank()),
       coordinate_stride_(indexing.coordinate_stride * element_size(indexing.index_type)),
       first_resolver_(resolver_for<true>(indexing.index_type)),
@@ -112,12 +143,19 @@ void IndexingPlan::choose_tiles() {
   nest_[kLines].tile = std::min(nest_[kLines].extent, rows / nest_[kRun].tile);
 }
 
-RowMover IndexingPlan::copier(Direction direction) const {
+IndexingPlan::Method IndexingPlan::copying(Direction direction) const {
   const Axis& row = nest_[kRow];
   const int size = element_size(dtype_);
   const bool contiguous =
       row.extent == 1 || (row.indexed_stride == size && row.regular_stride == size);
-  return copying_mover(direction, size, row.extent, contiguous);
+  const RowMover mover = copying_mover(direction, size, row.extent, contiguous);
+  // Offsets pay where tiles share them, and are needed for rows and for several coordinates.
+  const bool shares_offsets = nest_[kLines].extent > 1 && nest_[kLines].index_stride == 0 &&
+                              nest_[kRun].extent <= nest_[kRun].tile;
+  if (row.extent > 1 || depth_ != 1 || shares_offsets) return {mover};
+  return {mover, direction == Direction::gather
+                     ? direct_copy_for<Direction::gather>(index_type_, size)
+                     : direct_copy_for<Direction::scatter>(index_type_, size)};
 }
 
 int IndexingPlan::workers(const Executor& executor) const {
@@ -153,8 +191,8 @@ bool IndexingPlan::resolve(const std::byte* indices, const Axis& lines, const Ax
   return true;
 }
 
-bool IndexingPlan::move_tiles(RowMover mover, const Nest& nest, const Places& origin, int64_t begin,
-                              int64_t end) const {
+bool IndexingPlan::move_tiles(const Method& method, const Nest& nest, const Places& origin,
+                              int64_t begin, int64_t end) const {
   int64_t offsets[kTileRows];
   // Tiles that read the same indices share their offsets.
   std::tuple<const std::byte*, int64_t, int64_t> resolved{nullptr, 0, 0};
@@ -172,43 +210,48 @@ bool IndexingPlan::move_tiles(RowMover mover, const Nest& nest, const Places& or
       if (i <= kLines) inner[i].extent = std::min(axis.tile, axis.extent - first);
     }
     const auto& [row, run, lines] = inner;
+    if (method.direct != nullptr) {
+      if (!method.direct(places, lines, run, coordinates_[0])) return false;
+      continue;
+    }
     if (const std::tuple wanted{places.indices, lines.extent, run.extent}; wanted != resolved) {
       if (!resolve(places.indices, lines, run, offsets)) return false;
       resolved = wanted;
     }
     const bool is_one_run = lines.regular_stride == run.regular_stride * run.extent;
     for (int64_t line = 0; line < (is_one_run ? 1 : lines.extent); ++line) {
-      mover({places.indexed, offsets + line * run.extent,
-             places.regular + line * lines.regular_stride, run.regular_stride,
-             is_one_run ? lines.extent * run.extent : run.extent, row.extent, row.indexed_stride,
-             row.regular_stride, dtype_});
+      method.mover({places.indexed, offsets + line * run.extent,
+                    places.regular + line * lines.regular_stride, run.regular_stride,
+                    is_one_run ? lines.extent * run.extent : run.extent, row.extent,
+                    row.indexed_stride, row.regular_stride, dtype_});
     }
   }
   return true;
 }
 
-bool IndexingPlan::move_all(RowMover mover, const Places& origin, const Executor& executor) const {
+bool IndexingPlan::move_all(const Method& method, const Places& origin,
+                            const Executor& executor) const {
   std::atomic<bool> in_range{true};
   executor.for_ranges(tile_count(nest_), workers(executor), [&](int64_t begin, int64_t end, int) {
-    if (!move_tiles(mover, nest_, origin, begin, end)) in_range = false;
+    if (!move_tiles(method, nest_, origin, begin, end)) in_range = false;
   });
   return in_range;
 }
 
 bool IndexingPlan::gather(const std::byte* data, const std::byte* indices, std::byte* output,
                           const Executor& executor) const {
-  return move_all(copier(Direction::gather), {const_cast<std::byte*>(data), indices, output},
+  return move_all(copying(Direction::gather), {const_cast<std::byte*>(data), indices, output},
                   executor);
 }
 
 bool IndexingPlan::write_offsets(const std::byte* indices, std::byte* output,
                                  const Executor& executor) const {
-  return move_all(store_offsets, {nullptr, indices, output}, executor);
+  return move_all({store_offsets}, {nullptr, indices, output}, executor);
 }
 
 // Steps that differ along an axis with a stride in the output can't meet, whatever the indices. So
 // threads divide such an axis, and each keeps the order within its part.
-bool IndexingPlan::scatter(RowMover mover, std::byte* output, const std::byte* indices,
+bool IndexingPlan::scatter(const Method& method, std::byte* output, const std::byte* indices,
                            const std::byte* updates, const Executor& executor) const {
   constexpr int64_t kLeastPartBytes = 256;
   const int64_t most_parts = workers(executor);
@@ -230,7 +273,7 @@ bool IndexingPlan::scatter(RowMover mover, std::byte* output, const std::byte* i
     const int64_t first = share_begin(axis.extent, parts, begin);
     places.advance(axis, first);
     axis.extent = share_begin(axis.extent, parts, end) - first;
-    if (!move_tiles(mover, nest, places, 0, tile_count(nest))) in_range = false;
+    if (!move_tiles(method, nest, places, 0, tile_count(nest))) in_range = false;
   });
   return in_range;
 }

@@ -49,14 +49,9 @@ class IndexingPlan {
   // The nest is not empty.
   IndexingPlan(const Indexing& indexing, const Shape& regular_strides);
 
-  RowMover copier(Direction direction) const;
-
   // These return false, with the output unfinished, if a coordinate is out of range.
   bool gather(const std::byte* data, const std::byte* indices, std::byte* output,
               const Executor& executor) const;
-  // Updates of one element apply in the order of the nest.
-  bool scatter(RowMover mover, std::byte* output, const std::byte* indices,
-               const std::byte* updates, const Executor& executor) const;
   // Writes the offsets that the coordinates add up to. The type is int64, with `counts_elements`.
   bool write_offsets(const std::byte* indices, std::byte* output, const Executor& executor) const;
 
@@ -76,19 +71,37 @@ class IndexingPlan {
   using Resolver = bool (*)(const std::byte* indices, const Axis& lines, const Axis& run,
                             const Coordinate& coordinate, int64_t* offsets);
 
- private:
-  // Innermost first: a row, a run of rows, lines of runs, and the rest.
-  enum : size_t { kRow, kRun, kLines, kMostAxes = kMaxRank + 1 };
-  using Nest = std::array<Axis, kMostAxes>;
-
   // A gather only reads through `indexed`, and a scatter through `regular`.
   struct Places {
     std::byte* indexed;
     const std::byte* indices;
     std::byte* regular;
 
-    void advance(const Axis& axis, int64_t steps);
+    void advance(const Axis& axis, int64_t steps) {
+      indexed += steps * axis.indexed_stride;
+      indices += steps * axis.index_stride;
+      regular += steps * axis.regular_stride;
+    }
   };
+  // Checks the indices of a tile and copies its elements, with no offsets in between.
+  using DirectCopy = bool (*)(const Places& places, const Axis& lines, const Axis& run,
+                              const Coordinate& coordinate);
+
+  // How a tile moves: directly if there is such a way, else by offsets.
+  struct Method {
+    RowMover mover = nullptr;
+    DirectCopy direct = nullptr;
+  };
+  Method copying(Direction direction) const;
+
+  // Updates of one element apply in the order of the nest. Fails as `gather` does.
+  bool scatter(const Method& method, std::byte* output, const std::byte* indices,
+               const std::byte* updates, const Executor& executor) const;
+
+ private:
+  // Innermost first: a row, a run of rows, lines of runs, and the rest.
+  enum : size_t { kRow, kRun, kLines, kMostAxes = kMaxRank + 1 };
+  using Nest = std::array<Axis, kMostAxes>;
 
   void add_axis(const Axis& axis);
   void choose_tiles();
@@ -96,13 +109,14 @@ class IndexingPlan {
   int64_t tile_count(const Nest& nest) const;
   bool resolve(const std::byte* indices, const Axis& lines, const Axis& run,
                int64_t* offsets) const;
-  bool move_tiles(RowMover mover, const Nest& nest, const Places& origin, int64_t begin,
+  bool move_tiles(const Method& method, const Nest& nest, const Places& origin, int64_t begin,
                   int64_t end) const;
-  bool move_all(RowMover mover, const Places& origin, const Executor& executor) const;
+  bool move_all(const Method& method, const Places& origin, const Executor& executor) const;
 
   Nest nest_;
   size_t rank_ = 1;
   DType dtype_;
+  DType index_type_;
   int depth_;
   int64_t coordinate_stride_;
   std::array<Coordinate, kMaxRank> coordinates_;

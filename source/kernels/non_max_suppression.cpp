@@ -116,10 +116,14 @@ void NonMaxSuppressionPlan::write(const SuppressionSettings& settings, std::byte
                                   std::byte* output) const {
   const auto* counts = buffer_at<int64_t>(scratch, counts_);
   const auto* kept = buffer_at<uint32_t>(scratch, kept_);
-  int64_t row = 0;
-  for (int64_t line = 0; line < lines_.count(); ++line, kept += settings.max_output) {
-    for (int64_t i = 0, count = counts[line]; i < count; ++i) {
-      store(std::array<int64_t, 3>{line / classes_, line % classes_, kept[i]}, output, row++);
+  auto* row = reinterpret_cast<int64_t*>(output);
+  for (int64_t image = 0, images = lines_.count() / classes_; image < images; ++image) {
+    for (int64_t label = 0; label < classes_; ++label, kept += settings.max_output) {
+      for (int64_t i = 0, count = *counts++; i < count; ++i, row += 3) {
+        store(image, row, 0);
+        store(label, row, 1);
+        store(int64_t{kept[i]}, row, 2);
+      }
     }
   }
 }

@@ -61,9 +61,11 @@ HWY_INLINE bool is_suppressed(const Candidate& box, const Suppression::Kept& kep
   return false;
 }
 
+// Whole vectors are written, since the next candidate's loads would stall on single floats.
 HWY_INLINE void add(const Candidate& box, Suppression::Kept& kept) {
-  float* place = kept.planes + kept.count;
   const int64_t lanes = lane_count<float>();
+  const int64_t lane = kept.count & (lanes - 1);
+  float* place = kept.planes + kept.count - lane;
   if ((kept.count++ & (2 * lanes - 1)) == 0) {
     // Lanes past the last box hold points, which share nothing with any box.
     for (int64_t plane = 0; plane < kPlaneCount; ++plane) {
@@ -71,12 +73,18 @@ HWY_INLINE void add(const Candidate& box, Suppression::Kept& kept) {
       store_vector<float>(splat(0.0F), place, plane * kept.pitch + lanes);
     }
   }
-  place[kLeft * kept.pitch] = box.left;
-  place[kTop * kept.pitch] = box.top;
-  place[kRight * kept.pitch] = box.right;
-  place[kBottom * kept.pitch] = box.bottom;
-  place[kArea * kept.pitch] = box.area;
-  store(box.label, place, kClass * kept.pitch);
+  const auto put = [&](Plane plane, auto value) WINNOW_INLINE_LAMBDA {
+    const auto is_own = hn::Eq(hn::Iota(Tag<int32_t>(), 0), splat(static_cast<int32_t>(lane)));
+    const auto others = load_vector<int32_t>(place, plane * kept.pitch);
+    store_vector<int32_t>(hn::IfThenElse(is_own, splat(load<int32_t>(&value)), others), place,
+                          plane * kept.pitch);
+  };
+  put(kLeft, box.left);
+  put(kTop, box.top);
+  put(kRight, box.right);
+  put(kBottom, box.bottom);
+  put(kArea, box.area);
+  put(kClass, box.label);
 }
 
 int64_t offer_boxes(Suppression::Kept& state, const Box* boxes, const int32_t* classes,

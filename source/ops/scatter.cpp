@@ -31,17 +31,18 @@ class Scatter final : public Execution {
     plan_.emplace(use_.nest, updates.strides);
     // In the order of the schema's enum, after `none`.
     static constexpr Join kJoins[] = {Join::add, Join::multiply, Join::largest, Join::smallest};
-    mover_ = reduction_ == schema::Reduction::none
-                 ? plan_->copier(Direction::scatter)
-                 : joining_mover(kJoins[static_cast<size_t>(reduction_) - 1], data.dtype);
+    method_ = reduction_ == schema::Reduction::none
+                  ? plan_->copying(Direction::scatter)
+                  : IndexingPlan::Method{
+                        joining_mover(kJoins[static_cast<size_t>(reduction_) - 1], data.dtype)};
   }
 
   void execute(Call& call) override {
     const Tensor& indices = call.input(kIndices);
     std::byte* output = call.output(0);
     if (output != nullptr) copy_dense(call.input(kData), output, call.executor());
-    if (!plan_ ||
-        !plan_->scatter(mover_, output, indices.data, call.input(kUpdates).data, call.executor())) {
+    if (!plan_ || !plan_->scatter(method_, output, indices.data, call.input(kUpdates).data,
+                                  call.executor())) {
       use_.check(indices);
     }
   }
@@ -52,7 +53,7 @@ class Scatter final : public Execution {
   schema::Reduction reduction_;
   IndexUse use_;
   std::optional<IndexingPlan> plan_;
-  RowMover mover_ = nullptr;
+  IndexingPlan::Method method_;
 };
 
 constexpr winnow_port kInputs[] = {{"data", WINNOW_PORT_SHARED_TYPE},
