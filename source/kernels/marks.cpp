@@ -118,23 +118,34 @@ int64_t mark(const std::byte* bytes, int64_t count, const MarkRule& rule, uint64
   return marks;
 }
 
+// Any number for an empty word. GCC's std::countr_zero would branch on that.
+HWY_INLINE uint32_t lowest_mark(uint64_t word) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
+  return static_cast<uint32_t>(_tzcnt_u64(word));
+#else
+  return static_cast<uint32_t>(__builtin_ctzll(word | uint64_t{1} << 63));
+#endif
+}
+
 void list_marks(const uint64_t* words, int64_t count, int64_t marks, uint32_t* positions) {
   const uint32_t* const end = positions + marks;
   const bool mostly_empty = marks < count / 512;
   for (uint32_t first = 0; positions < end; first += 64) {
     uint64_t word = *words++;
-    if (mostly_empty && word == 0) continue;
+    if (HWY_UNLIKELY(mostly_empty)) {
+      for (; word == 0; first += 64) word = *words++;
+    }
     // Writing a few positions too many costs less than a loop whose length can't be predicted.
     uint32_t* next = positions;
     positions += __builtin_popcountll(word);
     do {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < Marker::kListSlack; ++i, word &= word - 1) {
-        store(first + static_cast<uint32_t>(__builtin_ctzll(word | uint64_t{1} << 63)), next++);
+        store(first + lowest_mark(word), next++);
         // Keeps the compiler from packing the four into a vector, which is slower.
         asm volatile("" ::: "memory");
       }
-    } while (word != 0);
+    } while (HWY_UNLIKELY(word != 0));
   }
 }
 

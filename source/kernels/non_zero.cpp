@@ -37,8 +37,15 @@ void advance(int64_t start, int64_t length, uint32_t* steps, int64_t count, std:
 // The same for the first axis, which never carries.
 template <class Index>
 void advance_first(int64_t start, int64_t, uint32_t* steps, int64_t count, std::byte* target) {
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) store(static_cast<Index>(start + steps[i]), target, i);
+  constexpr int64_t kBlock = 4;
+  int64_t i = 0;
+  for (; i + kBlock <= count; i += kBlock) {
+    // In this form compilers use vector instructions.
+    std::array<Index, kBlock> block;
+    for (size_t j = 0; j < kBlock; ++j) block[j] = static_cast<Index>(start + (steps + i)[j]);
+    store(block, target, i / kBlock);
+  }
+  for (; i < count; ++i) store(static_cast<Index>(start + steps[i]), target, i);
 }
 
 auto advance_for(DType index_type, bool is_first) {
