@@ -34,6 +34,7 @@ target_sources(winnow_objects PRIVATE
   runtime/context.cpp
   runtime/graph.cpp
   runtime/graph_writer.cpp
+  runtime/merge_steps.cpp
   runtime/node.cpp
   runtime/plan.cpp
   runtime/plugin.cpp

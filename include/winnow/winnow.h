@@ -331,7 +331,9 @@ WINNOW_EXPORT winnow_status winnow_session_create(winnow_context* context,
                                                   const winnow_session_options* options,
                                                   winnow_session** session, winnow_error* error);
 
-/* A session of one operator, whose inputs and outputs are the operator's. `context` is optional. */
+/* A session of one operator, whose inputs and outputs are the operator's. A variadic input may be
+ * given up to 64 times, and a variadic output occurs as often as the attributes say; after the
+ * first they are named x_1, x_2 and so on. `context` is optional. */
 WINNOW_EXPORT winnow_status winnow_session_create_for_op(winnow_context* context, const char* type,
                                                          const winnow_attribute* attributes,
                                                          size_t attribute_count,
@@ -397,6 +399,8 @@ typedef struct winnow_node_info {
   const char* const* outputs; /* "" for one that is not computed */
   size_t output_count;
   uint64_t nanoseconds; /* in the latest run that had `time_nodes` set */
+  size_t op_index;      /* the place of its op in the graph */
+  int32_t folded; /* nonzero: it needs only constants and shapes, and runs when a shape is new */
 } winnow_node_info;
 
 typedef struct winnow_session_info {
@@ -408,6 +412,9 @@ typedef struct winnow_session_info {
   const winnow_node_info* const* nodes; /* in running order, without those that no output needs */
   size_t node_count;
   uint64_t memory_bytes; /* owned at present, for tensors and scratch */
+  /* After shape inference: the memory that the tensors between nodes need, but for those whose
+   * size only a run can tell. */
+  uint64_t planned_bytes;
 } winnow_session_info;
 
 /* The session owns the result and keeps it up to date. */

@@ -30,6 +30,13 @@ constexpr int64_t round_up(int64_t a, int64_t multiple) {
   return divide_up(a, multiple) * multiple;
 }
 
+// Takes the lowest digit off a number written with a different base at each place.
+constexpr int64_t next_digit(int64_t& number, int64_t base) {
+  const int64_t whole = number;
+  number = whole < base ? 0 : whole / base;
+  return whole - number * base;
+}
+
 // Where share `index` begins, when `count` things are dealt into `shares` that differ by at most 1.
 constexpr int64_t share_begin(int64_t count, int64_t shares, int64_t index) {
   return count / shares * index + std::min(count % shares, index);

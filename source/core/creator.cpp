@@ -39,6 +39,7 @@ void Creator::check_types(std::span<const Tensor* const> inputs) const {
     const winnow_port& port = input_port(index);
     const DType dtype = index < inputs.size() ? inputs[index]->dtype : WINNOW_NONE;
     check_presence(index, dtype != WINNOW_NONE);
+    if (dtype == WINNOW_NONE && index >= info_.input_count) reject("input %zu is missing", index);
     if (dtype == WINNOW_NONE) continue;
     if (port.dtypes != 0 && (port.dtypes & type_bit(dtype)) == 0) refuse_type(port, dtype);
     if ((port.flags & WINNOW_PORT_SHARED_TYPE) == 0) continue;

@@ -10,8 +10,9 @@
 namespace winnow::internal {
 
 struct OpTraits {
-  bool makes_views = false;    // outputs may be views of input 0
-  bool checks_values = false;  // `execute` may refuse an input even when the outputs are empty
+  bool makes_views = false;        // outputs may be views of input 0
+  bool checks_values = false;      // `execute` may refuse an input even when the outputs are empty
+  bool reads_only_shapes = false;  // and none of its inputs' elements
 };
 
 class Creator {
@@ -67,12 +68,17 @@ struct BuiltIn {
 template <class Parameters>
 BuiltIn define();
 
-// For an Execution that is constructed from its table in the schema.
+// For an Execution that is constructed from its table in the schema, and perhaps the allocator.
 template <class Parameters, class Implementation>
 BuiltIn built_in(std::span<const winnow_port> inputs, std::span<const winnow_port> outputs,
                  OpTraits traits = {}) {
   const auto create = [](const schema::Op& op, const Allocator& allocator) -> Owned<Execution> {
-    return make_owned<Implementation>(allocator, *static_cast<const Parameters*>(op.op()));
+    const Parameters& attributes = *static_cast<const Parameters*>(op.op());
+    if constexpr (std::is_constructible_v<Implementation, const Parameters&>) {
+      return make_owned<Implementation>(allocator, attributes);
+    } else {
+      return make_owned<Implementation>(allocator, attributes, allocator);
+    }
   };
   return {schema::ParametersTraits<Parameters>::enum_value, inputs, outputs, traits, create};
 }

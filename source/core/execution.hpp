@@ -11,7 +11,8 @@ namespace winnow::internal {
 // One node's view of its session. Inputs and outputs are numbered as the operator's ports.
 class Call {
  public:
-  // At least the number of ports. Types have been checked against the ports.
+  // At least the number of ports; those past it are all present. Types have been checked against
+  // the ports.
   size_t input_count() const { return inputs_.size(); }
   const Tensor& input(size_t index) const { return *inputs_[index]; }
   bool has_input(size_t index) const { return input(index).dtype != WINNOW_NONE; }
@@ -56,6 +57,9 @@ class Execution {
 
   // Skipped when every wanted output is empty or a view, unless OpTraits::checks_values.
   virtual void execute(Call& call) = 0;
+
+  // How often a variadic output occurs, if the attributes say; otherwise 0.
+  virtual int64_t output_repeats() const { return 0; }
 };
 
 }  // namespace winnow::internal

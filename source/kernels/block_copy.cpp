@@ -74,6 +74,15 @@ void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
     }
     return;
   }
+  const int64_t lanes = lane_count<T>();
+  if (block.column_stride == 0 && block.columns >= lanes) {
+    for (int64_t row = 0, end = block.columns; row < block.rows; ++row, target += pitch) {
+      const auto value = splat(load<T>(block.data, row * block.row_stride));
+      for (int64_t i = 0; i < end; i += lanes)
+        store_vector<T>(value, target, std::min(i, end - lanes));
+    }
+    return;
+  }
   const int64_t done = block.row_stride == 1 ? transpose(block, target, pitch) : 0;
   if (done < block.columns) copy_elements(block, done, target, pitch);
 }

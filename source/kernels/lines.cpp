@@ -1,7 +1,6 @@
 #include "kernels/lines.hpp"
 
 #include <cstdlib>
-#include <utility>
 
 #include "kernels/scratch_layout.hpp"
 
@@ -97,10 +96,6 @@ void Lines::set_row_width(int workers) {
 }
 
 Batch Lines::batch(const std::byte* data, int64_t index) const {
-  const auto next_digit = [&](int64_t extent) {
-    const int64_t rest = index < extent ? 0 : index / extent;
-    return std::exchange(index, rest) - rest * extent;
-  };
   int64_t offset = 0;
   int64_t output_offset = 0;
   const auto move = [&](const Dimension& dimension, int64_t position) {
@@ -108,10 +103,12 @@ Batch Lines::batch(const std::byte* data, int64_t index) const {
     output_offset += position * dimension.output_stride;
   };
   int other = 0;
-  for (; other < run_place_; ++other) move(others_[other], next_digit(others_[other].extent));
-  const int64_t first_line = next_digit(batches_per_run_) * width_;
+  for (; other < run_place_; ++other)
+    move(others_[other], next_digit(index, others_[other].extent));
+  const int64_t first_line = next_digit(index, batches_per_run_) * width_;
   move(run_, first_line);
-  for (; other < other_count_; ++other) move(others_[other], next_digit(others_[other].extent));
+  for (; other < other_count_; ++other)
+    move(others_[other], next_digit(index, others_[other].extent));
   return {data + offset * item_size_, std::min(width_, run_.extent - first_line), length_,
           output_offset};
 }

@@ -6,15 +6,10 @@ TileReader::TileReader(const Tensor& layout)
     : item_size_(layout.item_size()), is_dense_(layout.is_dense()) {
   if (is_dense_) return;
   copy_ = block_copy_for(item_size_);
-  for (int axis = layout.rank() - 1; axis >= 0; --axis) {
-    if (layout.shape[axis] == 1) continue;
-    const int last = lengths_.rank() - 1;
-    if (last >= 0 && layout.strides[axis] == strides_[last] * lengths_[last]) {
-      lengths_[last] *= layout.shape[axis];
-    } else {
-      lengths_.append(layout.shape[axis]);
-      strides_.append(layout.strides[axis]);
-    }
+  const Tensor merged = with_merged_axes(layout);
+  for (int axis = merged.rank() - 1; axis >= 0; --axis) {
+    lengths_.append(merged.shape[axis]);
+    strides_.append(merged.strides[axis]);
   }
   while (lengths_.rank() < 2) {
     lengths_.append(1);

@@ -1,7 +1,6 @@
 #include "kernels/unravel.hpp"
 
 #include <atomic>
-#include <bit>
 
 #include "base/arithmetic.hpp"
 
@@ -41,70 +40,92 @@ HWY_INLINE Vec<uint32_t> divide(Vec<uint32_t>& n, const Divisor& divisor) {
   return hn::Sub(dividend, hn::Mul(n, splat(static_cast<uint32_t>(divisor.value))));
 }
 
-// Below kRealLimit, (n + 0.5) / value is further from an integer than two roundings can move it, in
-// any rounding mode. The rest is exact. An integer added to 2^52 stands in the double's low bits.
-HWY_INLINE Vec<uint64_t> divide(Vec<uint64_t>& n, const RealDivisor& divisor) {
-  const Tag<uint64_t> tag;
-  const auto base = splat(0x1p52);
-  const auto base_bits = hn::BitCast(tag, base);
-  const auto raised = hn::BitCast(Tag<double>(), hn::Or(n, base_bits));
-  const auto middle = hn::Sub(raised, splat(0x1p52 - 0.5));
-  const auto quotient = hn::Floor(hn::Mul(middle, splat(divisor.reciprocal)));
-  n = hn::Xor(hn::BitCast(tag, hn::Add(quotient, base)), base_bits);
-  return hn::Xor(hn::BitCast(tag, hn::NegMulAdd(quotient, splat(divisor.value), raised)),
-                 base_bits);
+HWY_INLINE Vec<uint16_t> divide(Vec<uint16_t>& n, const Divisor& divisor) {
+  const auto dividend = n;
+  const auto upper = hn::MulHigh(hn::Add(n, n), splat(static_cast<uint16_t>(divisor.multiplier)));
+  n = hn::ShiftRightSame(upper, divisor.shift);
+  return hn::Sub(dividend, hn::Mul(n, splat(static_cast<uint16_t>(divisor.value))));
 }
 
-template <class T>
-using Lane = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+template <class Real>
+HWY_INLINE Vec<Real> divide(Vec<Real>& n, const RealDivisor<Real>& divisor) {
+  const auto dividend = n;
+  n = hn::Floor(hn::Mul(n, splat(divisor.reciprocal)));
+  return hn::NegMulAdd(n, splat(divisor.value), dividend);
+}
 
-template <class T>
-HWY_INLINE Vec<Lane<T>> load_lanes(const T* source) {
-  const auto stored = hn::LoadU(hn::Rebind<T, Tag<Lane<T>>>(), source);
-  if constexpr (sizeof(T) < 4) {
-    return hn::PromoteTo(Tag<uint32_t>(), stored);
+// A smaller integer that is added to this stands in the sum's low bits. Converting that way is
+// cheaper than by instructions that must saturate.
+template <class Real>
+constexpr Real kIntegerBase = sizeof(Real) == 4 ? 0x1p23 : 0x1p52;
+
+template <class Lane, class T>
+HWY_INLINE Vec<hwy::MakeUnsigned<Lane>> load_bits(const T* source) {
+  const auto stored = hn::LoadU(hn::Rebind<T, Tag<Lane>>(), source);
+  if constexpr (sizeof(T) < sizeof(Lane)) {
+    return hn::PromoteTo(Tag<Lane>(), stored);
   } else {
     return stored;
   }
 }
 
-template <class T>
-HWY_INLINE void store_lanes(Vec<Lane<T>> lanes, T* target) {
-  const hn::Rebind<T, Tag<Lane<T>>> tag;
-  if constexpr (sizeof(T) < 4) {
+template <class Lane>
+HWY_INLINE Vec<Lane> to_lanes(Vec<hwy::MakeUnsigned<Lane>> bits) {
+  if constexpr (std::is_same_v<Lane, float>) {
+    return hn::ConvertTo(Tag<float>(), hn::BitCast(Tag<int32_t>(), bits));
+  } else if constexpr (std::is_same_v<Lane, double>) {
+    const auto base = splat(kIntegerBase<double>);
+    return hn::Sub(hn::Or(hn::BitCast(Tag<double>(), bits), base), base);
+  } else {
+    return bits;
+  }
+}
+
+template <class Lane, class T>
+HWY_INLINE void store_lanes(Vec<Lane> lanes, T* target) {
+  const hn::Rebind<T, Tag<Lane>> tag;
+  if constexpr (std::is_floating_point_v<Lane>) {
+    const auto base = splat(kIntegerBase<Lane>);
+    hn::StoreU(hn::BitCast(tag, hn::Xor(hn::Add(lanes, base), base)), tag, target);
+  } else if constexpr (sizeof(T) < sizeof(Lane)) {
     hn::StoreU(hn::TruncateTo(tag, lanes), tag, target);
   } else {
     hn::StoreU(lanes, tag, target);
   }
 }
 
-template <class T, class Divisors>
-bool unravel_as(const UnravelPlan& plan, const Divisors& divisors, const T* indices, int64_t count,
-                T* coordinates) {
-  using L = Lane<T>;
-  const int64_t lanes = lane_count<L>();
+template <class T, class Lane, class LaneDivisor>
+bool unravel_as(const UnravelPlan& plan, const Divisors<LaneDivisor>& divisors,
+                const std::byte* source, int64_t count, std::byte* target) {
+  using Bits = hwy::MakeUnsigned<Lane>;
+  const int64_t lanes = lane_count<Lane>();
+  if (count < 2 * lanes) return false;
+  const auto* indices = reinterpret_cast<const T*>(source);
+  auto* coordinates = reinterpret_cast<T*>(target);
   const int64_t plane = plan.count;
   const int last_axis = plan.rank - 1;
-  const auto largest = splat(static_cast<L>(plan.largest));
-  auto signs = splat<L>(0);
+  const auto largest = splat(static_cast<Bits>(plan.largest));
+  auto signs = splat<Bits>(0);
   // Two vectors a step share the divisors' loads. The first step ends where stores become aligned,
   // and the last one overlaps its predecessor.
   const auto skew = static_cast<int64_t>(reinterpret_cast<uintptr_t>(coordinates) / sizeof(T));
   for (int64_t next = -(skew & (lanes - 1)); next < count; next += 2 * lanes) {
     const int64_t i = std::min(std::max<int64_t>(next, 0), count - 2 * lanes);
-    auto first = load_lanes(indices + i);
-    auto second = load_lanes(indices + i + lanes);
-    signs = hn::Or3(signs, first, hn::Sub(largest, first));
-    signs = hn::Or3(signs, second, hn::Sub(largest, second));
+    const auto first_bits = load_bits<Lane>(indices + i);
+    const auto second_bits = load_bits<Lane>(indices + i + lanes);
+    signs = hn::Or3(signs, first_bits, hn::Sub(largest, first_bits));
+    signs = hn::Or3(signs, second_bits, hn::Sub(largest, second_bits));
+    auto first = to_lanes<Lane>(first_bits);
+    auto second = to_lanes<Lane>(second_bits);
     for (int axis = last_axis; axis > 0; --axis) {
-      const auto divisor = divisors[static_cast<size_t>(axis)];
-      store_lanes(divide(first, divisor), coordinates + axis * plane + i);
-      store_lanes(divide(second, divisor), coordinates + axis * plane + i + lanes);
+      const LaneDivisor divisor = divisors[static_cast<size_t>(axis)];
+      store_lanes<Lane>(divide(first, divisor), coordinates + axis * plane + i);
+      store_lanes<Lane>(divide(second, divisor), coordinates + axis * plane + i + lanes);
     }
-    store_lanes(first, coordinates + i);
-    store_lanes(second, coordinates + i + lanes);
+    store_lanes<Lane>(first, coordinates + i);
+    store_lanes<Lane>(second, coordinates + i + lanes);
   }
-  const Tag<std::make_signed_t<L>> tag;
+  const Tag<std::make_signed_t<Bits>> tag;
   return hn::AllFalse(tag, hn::Lt(hn::BitCast(tag, signs), hn::Zero(tag)));
 }
 
@@ -113,22 +134,30 @@ bool unravel_as(const UnravelPlan& plan, const Divisors& divisors, const T* indi
 // Returns whether it did the work and every index was in range.
 bool unravel_vectors([[maybe_unused]] const UnravelPlan& plan,
                      [[maybe_unused]] const std::byte* indices, [[maybe_unused]] int64_t count,
-                     [[maybe_unused]] std::byte* coordinates) {
-#if HWY_TARGET == HWY_SCALAR
-  return false;
-#else
-  return with_width(plan.reader.item_size(), [&]<class Bits>(Bits) {
-    using T = std::make_unsigned_t<Bits>;
-    if (count < 2 * lane_count<Lane<T>>()) return false;
-    const auto* source = reinterpret_cast<const T*>(indices);
-    auto* target = reinterpret_cast<T*>(coordinates);
-    if (plan.largest < kNarrowLimit) return unravel_as(plan, plan.narrow, source, count, target);
-    if constexpr (sizeof(T) == 8) {
-      if (plan.largest < kRealLimit) return unravel_as(plan, plan.real, source, count, target);
-    }
-    return false;
-  });
+                     [[maybe_unused]] std::byte* target) {
+#if HWY_TARGET != HWY_SCALAR
+  using Lanes = UnravelPlan::Lanes;
+  const int size = plan.reader.item_size();
+  switch (plan.lanes) {
+    case Lanes::uint16:
+      if (size == 1)
+        return unravel_as<uint8_t, uint16_t>(plan, plan.integers, indices, count, target);
+      return unravel_as<uint16_t, uint16_t>(plan, plan.integers, indices, count, target);
+    case Lanes::float32:
+      return unravel_as<uint32_t, float>(plan, plan.floats, indices, count, target);
+    case Lanes::uint32:
+      if (size == 2)
+        return unravel_as<uint16_t, uint32_t>(plan, plan.integers, indices, count, target);
+      if (size == 4)
+        return unravel_as<uint32_t, uint32_t>(plan, plan.integers, indices, count, target);
+      return unravel_as<uint64_t, uint64_t>(plan, plan.integers, indices, count, target);
+    case Lanes::float64:
+      return unravel_as<uint64_t, double>(plan, plan.doubles, indices, count, target);
+    case Lanes::none:
+      break;
+  }
 #endif
+  return false;
 }
 
 }  // namespace
@@ -143,20 +172,6 @@ HWY_EXPORT(unravel_vectors);
 
 constexpr int64_t kTileLength = 2048;
 
-// `value` is at most 2^bits.
-Divisor make_divisor(uint64_t value, int bits) {
-  const auto shift = static_cast<int>(std::bit_width(value - 1));
-  // Long division of 2^(bits + shift) - 1, since not every compiler has 128-bit integers.
-  uint64_t quotient = 0;
-  uint64_t remainder = (uint64_t{1} << shift) - 1;
-  for (int step = 0; step <= bits; ++step) {
-    const uint64_t fits = remainder >= value ? 1 : 0;
-    quotient = 2 * quotient + fits;
-    remainder = 2 * (remainder - fits * value) + 1;
-  }
-  return {value, quotient + 1, shift};
-}
-
 // Returns how many leading indices are in range.
 template <class T>
 int64_t unravel_scalars(const UnravelPlan& plan, const std::byte* indices, int64_t count,
@@ -168,7 +183,7 @@ int64_t unravel_scalars(const UnravelPlan& plan, const std::byte* indices, int64
     uint64_t rest = load<T>(indices, i);
     if (rest > largest) return i;
     for (int axis = rank - 1; axis > 0; --axis) {
-      const Divisor& divisor = plan.wide[static_cast<size_t>(axis)];
+      const Divisor& divisor = plan.scalars[static_cast<size_t>(axis)];
       uint64_t upper = 0;
       hwy::Mul128(2 * rest, divisor.multiplier, &upper);
       const uint64_t quotient = upper >> divisor.shift;
@@ -184,7 +199,7 @@ int64_t unravel_scalars(const UnravelPlan& plan, const std::byte* indices, int64
 // leave finding it to the scalar loop.
 int64_t unravel_tile(const UnravelPlan& plan, const std::byte* indices, int64_t count,
                      std::byte* coordinates) {
-  if (plan.rank > 0 && HWY_DYNAMIC_DISPATCH(unravel_vectors)(plan, indices, count, coordinates)) {
+  if (HWY_DYNAMIC_DISPATCH(unravel_vectors)(plan, indices, count, coordinates)) {
     return count;
   }
   return with_width(plan.reader.item_size(), [&]<class Bits>(Bits) {
@@ -193,25 +208,6 @@ int64_t unravel_tile(const UnravelPlan& plan, const std::byte* indices, int64_t 
 }
 
 }  // namespace
-
-UnravelPlan::UnravelPlan(const Tensor& indices, const Shape& dims, int64_t product,
-                         const Executor& executor)
-    : reader(indices), count(indices.count()), rank(dims.rank()) {
-  const int value_bits = 8 * indices.item_size() - (is_signed_integer(indices.dtype) ? 1 : 0);
-  largest = std::min(static_cast<uint64_t>(product - 1), UINT64_MAX >> (64 - value_bits));
-  for (size_t axis = 1; axis < static_cast<size_t>(rank); ++axis) {
-    const auto dimension = static_cast<uint64_t>(dims.begin()[axis]);
-    wide[axis] = make_divisor(dimension, 63);
-    // Any divisor above every index gives the same result.
-    narrow[axis] = make_divisor(std::min(dimension, kNarrowLimit), 31);
-    real[axis] = {static_cast<double>(dimension), 1 / static_cast<double>(dimension)};
-  }
-  const bool is_wide = indices.item_size() == 8;
-  const bool has_vectors = largest < (is_wide ? kRealLimit : kNarrowLimit);
-  const double per_coordinate = has_vectors ? (is_wide ? 0.15 : 0.08) : 0.6;
-  const double per_index = per_coordinate * (rank + 1) + (reader.is_dense() ? 0 : 0.4);
-  workers = executor.workers_for(per_index * static_cast<double>(count));
-}
 
 int64_t UnravelPlan::scratch_size() const {
   return reader.is_dense() ? 0 : workers * kTileLength * reader.item_size();

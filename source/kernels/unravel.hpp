@@ -16,16 +16,21 @@ struct Divisor {
   int shift = 0;
 };
 
-// Indices below these limits are divided in vectors: of 32-bit integers, or else of doubles.
-inline constexpr uint64_t kNarrowLimit = uint64_t{1} << 31;
-inline constexpr uint64_t kRealLimit = uint64_t{1} << 49;
-
+// Division in floating point. The reciprocal is rounded up, so a quotient never comes out low.
+template <class Real>
 struct RealDivisor {
-  double value = 1;
-  double reciprocal = 1;
+  Real value = 1;
+  Real reciprocal = 1;
 };
 
+// One for each dimension. The first dimension's is not used.
+template <class T>
+using Divisors = std::array<T, kMaxRank>;
+
 struct UnravelPlan {
+  // The lanes in which vectors divide: the cheapest that are exact for every valid index.
+  enum class Lanes { none, uint16, float32, uint32, float64 };
+
   UnravelPlan() = default;
   // Looks at the layout of `indices` only. `product` is that of `dims`, which are all positive.
   UnravelPlan(const Tensor& indices, const Shape& dims, int64_t product, const Executor& executor);
@@ -38,10 +43,12 @@ struct UnravelPlan {
   int workers = 1;
   // The largest valid index. Read as unsigned, a negative index is larger.
   uint64_t largest = 0;
-  // For each dimension but the first: with 63 bits, with 31, and as doubles.
-  std::array<Divisor, kMaxRank> wide;
-  std::array<Divisor, kMaxRank> narrow;
-  std::array<RealDivisor, kMaxRank> real;
+  Lanes lanes = Lanes::none;
+  Divisors<Divisor> scalars;  // for 63 bits
+  // Only those that `lanes` names are prepared.
+  Divisors<Divisor> integers;
+  Divisors<RealDivisor<float>> floats;
+  Divisors<RealDivisor<double>> doubles;
 };
 
 // Writes `plan.rank` planes of `plan.count` coordinates, of the indices' type. If an index is out

@@ -15,7 +15,8 @@ endmacro()
 
 set(one_hot kernels/one_hot.cpp kernels/one_hot_plan.cpp kernels/tile_reader.cpp)
 winnow_operator(OneHot ops/one_hot.cpp ${one_hot})
-winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/tile_reader.cpp)
+winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/unravel_plan.cpp
+  kernels/tile_reader.cpp)
 set(picking kernels/order.cpp kernels/picks.cpp)
 set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/short_rows.cpp)
 set(top_k ${picking} kernels/column_selection.cpp kernels/key_sort.cpp kernels/row_selection.cpp
@@ -38,6 +39,21 @@ winnow_operator(SearchSorted ops/search_sorted.cpp ${scans} kernels/search_sorte
 winnow_operator(Unique ops/unique.cpp ${sort} kernels/grouping.cpp kernels/unique.cpp)
 
 winnow_operator(Reshape ops/reshape.cpp)
+winnow_operator(Flatten ops/reshape.cpp)
+winnow_operator(Identity ops/views.cpp)
+winnow_operator(Squeeze ops/views.cpp)
+winnow_operator(Unsqueeze ops/views.cpp)
+winnow_operator(Transpose ops/views.cpp)
+winnow_operator(Expand ops/views.cpp)
+winnow_operator(Slice ops/slice.cpp)
+winnow_operator(Split ops/slice.cpp)
+winnow_operator(Constant ops/making.cpp)
+winnow_operator(ConstantOfShape ops/making.cpp)
+winnow_operator(Shape ops/making.cpp)
+winnow_operator(Range ops/making.cpp)
+winnow_operator(Concat ops/concat.cpp)
+winnow_operator(Tile ops/concat.cpp)
+winnow_operator(Pad ops/pad.cpp)
 
 set(indexing ops/index_arguments.cpp kernels/indexing.cpp kernels/row_copies.cpp)
 set(non_zero kernels/marks.cpp kernels/non_zero.cpp kernels/tile_reader.cpp)

@@ -31,6 +31,11 @@ int checked_axis(int64_t axis, int rank) {
   return static_cast<int>(axis < 0 ? axis + axes : axis);
 }
 
+int checked_existing_axis(int64_t axis, int rank) {
+  if (rank == 0) reject("axis = %" PRId64 " is out of range, since rank 0 has no axis", axis);
+  return checked_axis(axis, rank);
+}
+
 int64_t nonempty_axis_length(const Tensor& x, int axis) {
   const int64_t length = axis_length(x, axis);
   if (length == 0) {
@@ -63,23 +68,62 @@ int64_t integer_parameter(const Call& call, size_t input, flatbuffers::Optional<
   return *attribute;
 }
 
+IntegerList::IntegerList(const Call& call, size_t input,
+                         const flatbuffers::Vector<int64_t>* attribute, const char* name)
+    : IntegerList(attribute, name) {
+  if (!call.has_input(input)) return;
+  input_ = &call.input(input);
+  if (input_->rank() > 1) {
+    reject("input %s must be a list, but has the shape %s", name, describe(input_->shape).c_str());
+  }
+}
+
+int64_t IntegerList::size() const {
+  return input_ != nullptr ? input_->count() : std::ssize(span_of(attribute_));
+}
+
+int64_t IntegerList::operator[](int64_t index) const {
+  return input_ != nullptr ? load_parameter(*input_, index, name_) : attribute_->data()[index];
+}
+
+void IntegerList::require_size(int64_t count, const char* things) const {
+  if (!is_given()) reject_missing(name_);
+  if (size() != count) {
+    reject("%s has %" PRId64 " entries, but there are %" PRId64 " %s", name_, size(), count,
+           things);
+  }
+}
+
+Shape IntegerList::as_shape() const {
+  if (!is_given()) reject_missing(name_);
+  if (size() > kMaxRank) {
+    fail(WINNOW_LIMIT_EXCEEDED, "%s has %" PRId64 " entries, which exceeds the rank limit of %d",
+         name_, size(), kMaxRank);
+  }
+  Shape values;
+  for (int64_t i = 0; i < size(); ++i) values.append((*this)[i]);
+  return values;
+}
+
+Shape IntegerList::as_axes(int rank) const {
+  const Shape given = as_shape();
+  Shape axes;
+  for (const int64_t entry : given) {
+    if (entry < -rank || entry >= rank) {
+      reject("%s = %s is out of range for rank %d", name_, describe(given).c_str(), rank);
+    }
+    const int64_t axis = entry < 0 ? entry + rank : entry;
+    if (std::ranges::find(axes, axis) != axes.end()) {
+      reject("%s = %s names axis %" PRId64 " twice", name_, describe(given).c_str(), axis);
+    }
+    axes.append(axis);
+  }
+  return axes;
+}
+
 Shape list_parameter(const Call& call, size_t input, const flatbuffers::Vector<int64_t>* attribute,
                      const char* name) {
-  const Tensor& list = call.input(input);
-  const bool given = call.has_input(input);
-  if (!given && attribute == nullptr) reject_missing(name);
-  if (given && list.rank() > 1) {
-    reject("input %s must be a list, but has the shape %s", name, describe(list.shape).c_str());
-  }
-  const int64_t count = given ? list.count() : attribute->size();
-  if (count > kMaxRank) {
-    fail(WINNOW_LIMIT_EXCEEDED, "%s has %" PRId64 " entries, which exceeds the rank limit of %d",
-         name, count, kMaxRank);
-  }
-  if (!given) return Shape(span_of(attribute));
-  Shape values;
-  for (int64_t i = 0; i < count; ++i) values.append(load_parameter(list, i, name));
-  return values;
+  return IntegerList(call, input, attribute, name).as_shape();
 }
 
 Shape checked_dims(const Shape& dims) {

@@ -1,4 +1,4 @@
-// Reshape, as in ONNX.
+// Reshape and Flatten, as in ONNX.
 #include <optional>
 
 #include "base/arithmetic.hpp"
@@ -62,14 +62,33 @@ std::optional<Shape> strides_after_reshape(const Tensor& source, const Shape& sh
   return strides;
 }
 
+Shape shape_of(const Call& call, const schema::Reshape& attributes) {
+  return resolve_shape(list_parameter(call, 1, attributes.shape(), "shape"), call.input(0).shape,
+                       attributes.allowzero());
+}
+
+Shape shape_of(const Call& call, const schema::Flatten& attributes) {
+  const Tensor& x = call.input(0);
+  const int64_t asked = attributes.axis();
+  if (asked < -x.rank() || asked > x.rank()) {
+    reject("axis = %" PRId64 " is out of range for rank %d; it must lie in [%d, %d]", asked,
+           x.rank(), -x.rank(), x.rank());
+  }
+  Shape shape{1, 1};
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape[axis < (asked < 0 ? asked + x.rank() : asked) ? 0 : 1] *= x.shape[axis];
+  }
+  return shape;
+}
+
+template <class Attributes>
 class Reshape final : public Execution {
  public:
-  explicit Reshape(const schema::Reshape& attributes) : attributes_(attributes) {}
+  explicit Reshape(const Attributes& attributes) : attributes_(attributes) {}
 
   void resize(Call& call) override {
     const Tensor& x = call.input(0);
-    const Shape shape = resolve_shape(list_parameter(call, 1, attributes_.shape(), "shape"),
-                                      x.shape, attributes_.allowzero());
+    const Shape shape = shape_of(call, attributes_);
     checked_byte_size(x.dtype, shape);
     if (const std::optional strides = strides_after_reshape(x, shape)) {
       call.set_view(0, shape, *strides, 0);
@@ -81,18 +100,24 @@ class Reshape final : public Execution {
   void execute(Call& call) override { copy_dense(call.input(0), call.output(0), call.executor()); }
 
  private:
-  const schema::Reshape& attributes_;
+  const Attributes& attributes_;
 };
 
-constexpr winnow_port kInputs[] = {
-    {"x"}, {"shape", WINNOW_PORT_OPTIONAL | WINNOW_PORT_SETS_SHAPE, kIntegerTypes}};
+constexpr winnow_port kX[] = {{"x"}};
+constexpr winnow_port kInputs[] = {{"x"}, list_port("shape")};
 constexpr winnow_port kOutputs[] = {{"y"}};
 
 }  // namespace
 
 template <>
 BuiltIn define<schema::Reshape>() {
-  return built_in<schema::Reshape, Reshape>(kInputs, kOutputs, {.makes_views = true});
+  return built_in<schema::Reshape, Reshape<schema::Reshape>>(kInputs, kOutputs,
+                                                             {.makes_views = true});
+}
+
+template <>
+BuiltIn define<schema::Flatten>() {
+  return built_in<schema::Flatten, Reshape<schema::Flatten>>(kX, kOutputs, {.makes_views = true});
 }
 
 }  // namespace winnow::internal

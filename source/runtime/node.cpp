@@ -61,11 +61,22 @@ bool Node::shape_values_changed() {
 
 void Node::run() {
   try {
-    if (shape_values_changed() || layouts_changed()) resize();
+    if (shape_values_changed() || layouts_changed()) {
+      resize();
+    } else if (info_.folded != 0) {
+      return;
+    }
     execute();
+    if (info_.folded != 0) mark_outputs_changed();
   } catch (const Error& failure) {
     threads_ = 0;
     fail_in_node(info_.type, info_.name, failure.status(), failure.what());
+  }
+}
+
+void Node::mark_outputs_changed() {
+  for (Value* output : outputs_) {
+    if (output != nullptr) output->changed_at = ++host_.clock;
   }
 }
 
@@ -79,7 +90,8 @@ void Node::infer() {
     can_resize &= input.known >= (sets_shape(i) ? Known::data : Known::layout) &&
                   !input.tensor.shape.has_unknown();
   }
-  const bool executes = can_resize && feeds_shapes_ && least == Known::data;
+  const bool executes =
+      can_resize && feeds_shapes_ && (least == Known::data || creator_.traits().reads_only_shapes);
   try {
     if (can_resize) resize();
     if (executes) execute();
@@ -98,6 +110,11 @@ void Node::infer() {
 void Node::resize() {
   constexpr int64_t kNotSet = -2;
   threads_ = 0;
+  // A session of one operator has room for more variadic inputs than a run gives.
+  inputs_ = {inputs_.data(), input_values_.size()};
+  while (inputs_.size() > creator_.info().input_count && inputs_.back()->dtype == WINNOW_NONE) {
+    inputs_ = inputs_.first(inputs_.size() - 1);
+  }
   creator_.check_types(inputs_);
   for (Value* output : outputs_) {
     if (output == nullptr) continue;
@@ -160,6 +177,13 @@ void Node::set_view(size_t output, const Shape& shape, const Shape& strides, int
   const Tensor& source = input(0);
   const Tensor layout =
       checked_layout({nullptr, source.dtype, shape.rank(), shape.begin(), strides.begin()});
+  // It takes no memory, but whatever reads it would take the time.
+  if (layout.count() > source.count() &&
+      static_cast<uint64_t>(layout.byte_size()) > host_.memory_limit) {
+    fail(WINNOW_LIMIT_EXCEEDED,
+         "the shape %s exceeds the session's memory limit of %" PRIu64 " bytes",
+         describe(shape).c_str(), host_.memory_limit);
+  }
   set_layout(*value, layout);
   value->byte_size = layout.byte_size();
   value->view_offset = value->byte_size == 0 ? 0 : offset * source.item_size();

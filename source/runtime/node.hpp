@@ -15,6 +15,7 @@ class NodeHost {
   // Counts changes of layout, so that a node can tell whether any came after its last resize.
   uint64_t clock = 0;
   Executor executor;
+  uint64_t memory_limit = 0;
 
  protected:
   ~NodeHost() = default;
@@ -27,7 +28,7 @@ class Node final : public Call {
   Node(NodeHost& host, const Creator& creator, const schema::Op& op, std::span<Value*> inputs,
        std::span<Value*> outputs, Pool& pool, const Allocator& allocator);
 
-  // Resizes if need be, and executes.
+  // Resizes if need be, and executes. A folded node does neither unless a layout has changed.
   void run();
 
   // Resizes if enough is known of the inputs, and executes if a later shape depends on the result.
@@ -49,6 +50,7 @@ class Node final : public Call {
   bool sets_shape(size_t input) const;
   bool layouts_changed() const;
   bool shape_values_changed();
+  void mark_outputs_changed();
   void resize();
   void execute();
   void set_layout(Value& value, const Tensor& layout);

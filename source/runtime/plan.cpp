@@ -5,18 +5,23 @@
 namespace winnow::internal {
 
 Plan::Plan(const Graph& graph, const Context& context, std::span<const TensorId> outputs)
-    : steps(context.allocator()), uses(graph.tensor_names().size(), context.allocator()) {
+    : steps(context.allocator()),
+      uses(graph.tensor_names().size(), context.allocator()),
+      pool_(context.allocator()) {
   for (const TensorId tensor : outputs) use(tensor).wanted = true;
   choose_steps(graph, context.registry());
+  merge_steps(graph);
+  fold_steps(graph);
 
   // An output that may be a view is copied out at the end instead, so that it is always dense and
-  // never depends on an input's memory.
+  // never depends on an input's memory. So is a folded one, which must last.
   for (size_t i = outputs.size(); i-- > 0;) use(outputs[i]).output = static_cast<int>(i);
   const size_t given = graph.info().input_count + graph.constants().size();
   for (size_t tensor = 0; tensor < given; ++tensor) uses[tensor].output = -1;
   for (const Step& step : steps) {
-    for (const TensorId tensor : step.node->outputs) {
-      if (tensor != kNoTensor && step.creator->traits().makes_views) use(tensor).output = -1;
+    for (const TensorId tensor : step.node.outputs) {
+      if (tensor != kNoTensor && (step.folded || step.creator->traits().makes_views))
+        use(tensor).output = -1;
     }
   }
   share_buffers(outputs);
@@ -42,12 +47,28 @@ void Plan::choose_steps(const Graph& graph, const Registry& registry) {
       if (node->inputs[i] == kNoTensor) continue;
       Use& input = use(node->inputs[i]);
       input.wanted = true;
-      input.sets_shape |=
-          feeds_shapes || (creator.input_port(i).flags & WINNOW_PORT_SETS_SHAPE) != 0;
+      input.sets_shape |= (feeds_shapes && !creator.traits().reads_only_shapes) ||
+                          (creator.input_port(i).flags & WINNOW_PORT_SETS_SHAPE) != 0;
     }
-    steps.push_back({&*node, &creator, feeds_shapes});
+    steps.push_back(
+        {*node, static_cast<size_t>(&*node - graph.nodes().data()), &creator, feeds_shapes});
   }
   std::ranges::reverse(steps);
+}
+
+// A plugin's operator is never folded: nothing says that it gives the same result each time.
+void Plan::fold_steps(const Graph& graph) {
+  for (size_t i = 0; i < graph.constants().size(); ++i)
+    uses[graph.info().input_count + i].is_constant = true;
+  for (Step& step : steps) {
+    const auto is_fixed = [&](TensorId id) { return id == kNoTensor || use(id).is_constant; };
+    step.folded = step.creator->tag() != schema::Parameters::Custom &&
+                  (step.creator->traits().reads_only_shapes ||
+                   std::ranges::all_of(step.node.inputs, is_fixed));
+    for (const TensorId tensor : step.node.outputs) {
+      if (tensor != kNoTensor) use(tensor).is_constant = step.folded;
+    }
+  }
 }
 
 // For each tensor, the last step that reads its memory, directly or through a view.
@@ -60,7 +81,7 @@ Vector<size_t> Plan::lifetimes(std::span<const TensorId> outputs) const {
   };
   for (const TensorId tensor : outputs) extend(tensor, steps.size());
   for (size_t index = steps.size(); index-- > 0;) {
-    const Graph::Node& node = *steps[index].node;
+    const Graph::Node& node = steps[index].node;
     for (const TensorId tensor : node.inputs) extend(tensor, index);
     if (!steps[index].creator->traits().makes_views || node.inputs.empty()) continue;
     for (const TensorId view : node.outputs) {
@@ -72,7 +93,7 @@ Vector<size_t> Plan::lifetimes(std::span<const TensorId> outputs) const {
 
 // Sizes are not known yet and may depend on data, so tensors are given buffers by lifetime alone,
 // and each buffer grows to its largest tenant. The buffer freed last is reused first: neighbours in
-// a graph tend to have like sizes.
+// a graph tend to have like sizes. A folded result has a buffer to itself.
 void Plan::share_buffers(std::span<const TensorId> outputs) {
   const Vector<size_t> last_step = lifetimes(outputs);
   const ContainerAllocator<int> allocator = uses.get_allocator();
@@ -86,8 +107,13 @@ void Plan::share_buffers(std::span<const TensorId> outputs) {
   const auto pop = [&](int& list) { return std::exchange(list, next[static_cast<size_t>(list)]); };
 
   for (size_t index = 0; index < steps.size(); ++index) {
-    for (const TensorId tensor : steps[index].node->outputs) {
+    for (const TensorId tensor : steps[index].node.outputs) {
       if (tensor == kNoTensor || !use(tensor).wanted || use(tensor).output != -1) continue;
+      if (use(tensor).is_constant) {
+        next.push_back(-1);
+        use(tensor).buffer = buffer_count++;
+        continue;
+      }
       if (free == -1) {
         next.push_back(-1);
         free = buffer_count++;

@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "base/arithmetic.hpp"
 #include "kernels/copy.hpp"
 
 namespace winnow::internal {
@@ -108,6 +109,7 @@ void Session::infer_shapes(std::span<const winnow_tensor> inputs,
   }
   for (Output& output : outputs_) output.addresses = {};
   for (const Owned<Node>& node : nodes_) node->infer();
+  info_.planned_bytes = planned_bytes();
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Value& value = *outputs_[i].value;
     const Shape& shape = outputs_[i].shape = value.tensor.shape;
@@ -115,6 +117,18 @@ void Session::infer_shapes(std::span<const winnow_tensor> inputs,
                      ? winnow_tensor{.rank = WINNOW_UNKNOWN}
                      : winnow_tensor{nullptr, value.tensor.dtype, shape.rank(), shape.begin()};
   }
+}
+
+uint64_t Session::planned_bytes() {
+  std::ranges::fill(planned_sizes_, 0);
+  for (const Value& value : values_) {
+    if (value.buffer == kNone || value.is_view || value.known == Value::Known::nothing) continue;
+    int64_t& size = planned_sizes_[static_cast<size_t>(value.buffer)];
+    size = std::max(size, value.byte_size);
+  }
+  int64_t total = 0;
+  for (const int64_t size : planned_sizes_) total = checked_add(total, size);
+  return static_cast<uint64_t>(total);
 }
 
 void Session::check_counts(size_t input_count, size_t output_count) const {

@@ -50,6 +50,7 @@ class Session final : NodeHost {
   void change_layout(size_t index, const winnow_tensor& tensor);
   [[noreturn]] void fail_in_input(size_t index, const Error& failure) const;
   void run_timed_nodes();
+  uint64_t planned_bytes();
   std::byte* place(Value& value) override;
   std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }
   std::byte* place_output(size_t index, const Value& value);
@@ -63,6 +64,7 @@ class Session final : NodeHost {
   Pool pool_;
   Buffers buffers_;
   int scratch_buffer_ = kNone;
+  std::span<int64_t> planned_sizes_;  // of the tensors' buffers
   std::span<Value> values_;  // the graph's tensors, and one more for inputs that are left out
   std::span<Input> inputs_;
   std::span<Output> outputs_;

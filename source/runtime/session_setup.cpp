@@ -25,6 +25,7 @@ Session::Session(Context& context, const Graph& graph, std::span<const char* con
       pool_(context.allocator()),
       buffers_(context.allocator(), context.memory_limit()),
       nodes_(context.allocator()) {
+  memory_limit = context.memory_limit();
   const Vector<TensorId> outputs = choose_outputs(output_names);
   const Plan plan(graph, context, outputs);
   add_values(plan, outputs);
@@ -60,9 +61,11 @@ void Session::add_values(const Plan& plan, std::span<const TensorId> outputs) {
   for (size_t i = 0; i < plan.uses.size(); ++i) {
     values_[i].buffer = plan.uses[i].buffer;
     values_[i].output = plan.uses[i].output;
+    values_[i].is_constant = plan.uses[i].is_constant;
   }
   for (int i = 0; i < plan.buffer_count; ++i) buffers_.add();
   scratch_buffer_ = buffers_.add();
+  planned_sizes_ = pool_.array<int64_t>(static_cast<size_t>(plan.buffer_count));
 
   inputs_ = pool_.array<Input>(graph_->info().input_count);
   for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = {&values_[i], plan.uses[i].sets_shape};
@@ -70,7 +73,6 @@ void Session::add_values(const Plan& plan, std::span<const TensorId> outputs) {
     Value& constant = values_[inputs_.size() + i];
     constant.tensor = graph_->constants()[i];
     constant.byte_size = constant.tensor.byte_size();
-    constant.is_constant = true;
   }
   outputs_ = pool_.array<Output>(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -94,17 +96,19 @@ void Session::add_node(const Plan::Step& step, const Plan& plan) {
     return std::pair(values, names.data());
   };
   const winnow_op_info& op = step.creator->info();
-  const auto [inputs, input_names] = connect(step.node->inputs, op.input_count, &values_.back());
-  const auto [outputs, output_names] = connect(step.node->outputs, op.output_count, nullptr);
+  const auto [inputs, input_names] = connect(step.node.inputs, op.input_count, &values_.back());
+  const auto [outputs, output_names] = connect(step.node.outputs, op.output_count, nullptr);
   try {
     NodeHost& host = *this;
-    nodes_.push_back(make_owned<Node>(allocator(), host, *step.creator, *step.node->op, inputs,
+    nodes_.push_back(make_owned<Node>(allocator(), host, *step.creator, *step.node.op, inputs,
                                       outputs, pool_, allocator()));
   } catch (const Error& failure) {
-    fail_in_node(op.type, text_of(step.node->op->name()), failure.status(), failure.what());
+    fail_in_node(op.type, text_of(step.node.op->name()), failure.status(), failure.what());
   }
   Node& node = *nodes_.back();
   if (step.feeds_shapes) node.set_feeds_shapes();
+  node.info().op_index = step.op_index;
+  node.info().folded = step.folded ? 1 : 0;
   node.info().inputs = input_names;
   node.info().input_count = inputs.size();
   node.info().outputs = output_names;

@@ -4,24 +4,63 @@
 
 namespace winnow::internal {
 
-Shared<Graph> single_op_graph(Context& context, const char* type,
-                              std::span<const winnow_attribute> attributes) {
-  const Creator& creator = context.registry().require(type);
+namespace {
+
+// The most times that a variadic port can occur. A graph has no such limit.
+constexpr int64_t kMostRepeats = 64;
+
+bool is_variadic(std::span<const winnow_port> ports) {
+  return !ports.empty() && (ports.back().flags & WINNOW_PORT_VARIADIC) != 0;
+}
+
+// The ports' names. A variadic port's occurrences after the first are numbered: x, x_1, x_2.
+std::span<const char*> tensor_names(std::span<const winnow_port> ports, int64_t repeats,
+                                    Pool& pool) {
+  const size_t extra = is_variadic(ports) ? static_cast<size_t>(repeats - 1) : 0;
+  const std::span names = pool.array<const char*>(ports.size() + extra);
+  for (size_t i = 0; i < ports.size(); ++i) names[i] = ports[i].name;
+  for (size_t i = 0; i < extra; ++i) {
+    names[ports.size() + i] = pool.text(Message().add("%s_%zu", ports.back().name, i + 1).c_str());
+  }
+  return names;
+}
+
+Shared<Graph> build(Context& context, const Creator& creator,
+                    std::span<const winnow_attribute> attributes, int64_t output_repeats) {
   const winnow_op_info& op = creator.info();
   Pool pool(context.allocator());
-  const std::span inputs = pool.array<const char*>(op.input_count);
-  const std::span outputs = pool.array<const char*>(op.output_count);
+  const std::span inputs = tensor_names({op.inputs, op.input_count}, kMostRepeats, pool);
+  const std::span outputs = tensor_names({op.outputs, op.output_count}, output_repeats, pool);
   Builder builder(context);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs[i] = op.inputs[i].name;
     builder.add_input(
         {.name = inputs[i], .rank = WINNOW_UNKNOWN, .optional = creator.is_optional(i) ? 1 : 0});
   }
-  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = op.outputs[i].name;
-  builder.add_node({sizeof(winnow_node), type, nullptr, inputs.data(), inputs.size(),
+  builder.add_node({sizeof(winnow_node), op.type, nullptr, inputs.data(), inputs.size(),
                     outputs.data(), outputs.size(), attributes.data(), attributes.size()});
   for (const char* name : outputs) builder.add_output({.name = name, .rank = WINNOW_UNKNOWN});
   return builder.build();
+}
+
+}  // namespace
+
+Shared<Graph> single_op_graph(Context& context, const char* type,
+                              std::span<const winnow_attribute> attributes) {
+  const Creator& creator = context.registry().require(type);
+  const Shared<Graph> graph = build(context, creator, attributes, 1);
+  if (!is_variadic({creator.info().outputs, creator.info().output_count})) return graph;
+  int64_t repeats = 0;
+  try {
+    repeats = creator.create(*graph->nodes()[0].op, context.allocator())->output_repeats();
+    if (repeats > kMostRepeats) {
+      fail(WINNOW_LIMIT_EXCEEDED,
+           "%" PRId64 " outputs exceed the limit of %" PRId64 " in a session of one operator",
+           repeats, kMostRepeats);
+    }
+  } catch (const Error& failure) {
+    fail_in_node(type, nullptr, failure.status(), failure.what());
+  }
+  return repeats > 1 ? build(context, creator, attributes, repeats) : graph;
 }
 
 void check_single_op(Context& context, const char* type,

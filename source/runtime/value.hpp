@@ -18,6 +18,7 @@ struct Value {
   int64_t view_offset = 0;  // in bytes from its node's input 0
   int buffer = kNone;       // where it lies, unless it is a view or the caller has a place for it
   int output = kNone;       // the session output that it is computed straight into
+  // Whether its elements change only together with `changed_at`: a constant, or a folded result.
   bool is_constant = false;
   bool is_view = false;
   bool placed = false;  // whether its node has been given the memory in this run

@@ -139,17 +139,20 @@ TEST_CASE("UnravelIndex: the first of several bad indices is named") {
   }
 }
 
-// Integer lanes serve products up to 2^31, and doubles those up to 2^49.
+// The product decides in which lanes vectors divide.
 TEST_CASE("UnravelIndex: products around the limits of each method") {
   Random random;
-  for (const int bits : {31, 32, 49, 50}) {
+  for (const int bits : {15, 16, 22, 23, 24, 31, 32, 49, 50}) {
     for (int i = random.scaled(100); i > 0; --i) {
       const int64_t limit = int64_t{1} << bits;
       const int64_t divisor = random.size_between(1, limit);
+      const winnow_dtype dtype =
+          bits <= 16 ? WINNOW_UINT16 : (bits <= 32 ? WINNOW_UINT32 : WINNOW_INT64);
       const Shape dims = {limit / divisor + random.between(0, 1), divisor};
       check({.op = "UnravelIndex",
              .attributes = {{"dims", dims}},
-             .inputs = {random_indices(WINNOW_INT64, {200}, dims, random)},
+             .inputs = {random_indices(random.pick({dtype, dtype, winnow_dtype{WINNOW_INT64}}),
+                                       {200}, dims, random)},
              .seed = random.bits()});
     }
   }

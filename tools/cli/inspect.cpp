@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "commands.hpp"
 #include "graph_file.hpp"
 #include "number_text.hpp"
@@ -72,28 +74,83 @@ std::pair<std::string, std::string> describe_parameters(const Record& parameters
   return {as<schema::Custom>(parameters).type()->str(), join(settings, " ")};
 }
 
-template <typename Names>
-std::string format_names(const Names* names) {
-  std::vector<std::string> shown;
-  for (flatbuffers::uoffset_t i = 0; names != nullptr && i < names->size(); ++i) {
-    shown.push_back(names->Get(i)->size() == 0 ? "_" : names->Get(i)->str());
-  }
-  return join(shown);
+std::string format_names(std::vector<std::string> names) {
+  while (!names.empty() && names.back().empty()) names.pop_back();
+  std::replace(names.begin(), names.end(), std::string(), std::string("_"));
+  return join(names);
 }
 
-Rows describe_nodes(const Record& graph) {
-  Rows rows;
-  for (const Record& record : records_in(graph, "ops")) {
-    const auto& op = as<schema::Op>(record);
-    const std::vector<Record> parameters = records_in(record, "op");
-    const auto [type, settings] =
-        parameters.empty()
-            ? std::pair<std::string, std::string>(schema::EnumNameParameters(op.op_type()), "")
-            : describe_parameters(parameters[0]);
-    rows.push_back({flatbuffers::GetString(op.name()), type,
-                    format_names(op.inputs()) + " -> " + format_names(op.outputs()), settings});
+template <typename Names>
+std::vector<std::string> stored_names(const Names* names) {
+  std::vector<std::string> texts;
+  for (flatbuffers::uoffset_t i = 0; names != nullptr && i < names->size(); ++i)
+    texts.push_back(names->Get(i)->str());
+  return texts;
+}
+
+std::vector<std::string> describe_node(const Record& record,
+                                       const std::vector<std::string>& outputs) {
+  const auto& op = as<schema::Op>(record);
+  const std::vector<Record> parameters = records_in(record, "op");
+  const auto [type, settings] =
+      parameters.empty()
+          ? std::pair<std::string, std::string>(schema::EnumNameParameters(op.op_type()), "")
+          : describe_parameters(parameters[0]);
+  return {flatbuffers::GetString(op.name()), type,
+          format_names(stored_names(op.inputs())) + " -> " + format_names(outputs), settings};
+}
+
+// Dynamic dimensions are taken to be 1.
+std::string describe_memory(const Session& session) {
+  const winnow_session_info& info = session.info();
+  std::vector<std::vector<std::int64_t>> shapes;
+  std::vector<winnow_tensor> inputs;
+  bool is_dynamic = false;
+  for (const winnow_tensor_info& input : std::span(info.inputs, info.input_count)) {
+    if (input.dtype == WINNOW_NONE || input.rank == WINNOW_UNKNOWN) return "depends on the inputs";
+    auto& shape = shapes.emplace_back(input.shape, input.shape + input.rank);
+    is_dynamic |= std::count(shape.begin(), shape.end(), WINNOW_UNKNOWN) > 0;
+    std::replace(shape.begin(), shape.end(), WINNOW_UNKNOWN, 1);
+    inputs.push_back({nullptr, input.dtype, input.rank, shape.data(), nullptr});
   }
-  return rows;
+  std::vector<winnow_tensor> outputs(info.output_count);
+  winnow_error error;
+  if (winnow_session_infer_shapes(session.get(), inputs.data(), inputs.size(), outputs.data(),
+                                  outputs.size(), &error) != WINNOW_OK) {
+    return is_dynamic ? "depends on the inputs' shapes" : std::string("unknown; ") + error.message;
+  }
+  return std::to_string(info.planned_bytes) + " bytes between nodes" +
+         (is_dynamic ? ", if each dynamic dimension is 1" : "");
+}
+
+struct Nodes {
+  Rows rows;
+  Rows summary;
+};
+
+// As a session runs them, or as the file has them if no session can be made.
+Nodes describe_nodes(const Context& context, const Graph& graph) {
+  const std::vector<Record> ops = records_in(Record::root(graph), "ops");
+  Nodes nodes;
+  try {
+    const Session session(context, graph);
+    const winnow_session_info& info = session.info();
+    for (const winnow_node_info* node : std::span(info.nodes, info.node_count)) {
+      if (node->folded != 0) continue;
+      nodes.rows.push_back(
+          describe_node(ops[node->op_index], {node->outputs, node->outputs + node->output_count}));
+    }
+    nodes.summary = {
+        {"nodes:", std::to_string(nodes.rows.size()) + " run, " +
+                       std::to_string(info.node_count - nodes.rows.size()) + " folded, " +
+                       std::to_string(ops.size() - info.node_count) + " unused or merged"},
+        {"planned memory:", describe_memory(session)}};
+  } catch (const Error& error) {
+    for (const Record& op : ops)
+      nodes.rows.push_back(describe_node(op, stored_names(as<schema::Op>(op).outputs())));
+    nodes.summary = {{"can't run:", error.what()}};
+  }
+  return nodes;
 }
 
 Rows describe_constants(const Record& graph) {
@@ -119,11 +176,13 @@ std::string inspect_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
   const winnow_graph_info& info = graph.info();
   const Record root = Record::root(graph);
+  const Nodes nodes = describe_nodes(context, graph);
   return "Format version " + std::to_string(as<schema::Graph>(root).format_version()) + "\n\n" +
          format_sections({{"Inputs", describe_declarations({info.inputs, info.input_count})},
                           {"Constants", describe_constants(root)},
-                          {"Nodes", describe_nodes(root)},
-                          {"Outputs", describe_declarations({info.outputs, info.output_count})}});
+                          {"Nodes", nodes.rows},
+                          {"Outputs", describe_declarations({info.outputs, info.output_count})},
+                          {"Plan", nodes.summary}});
 }
 
 }  // namespace winnow::cli

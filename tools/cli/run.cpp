@@ -44,27 +44,6 @@ std::string run_session(Session session, const Operands& operands, const Request
                                      : save_results(outputs, results, request.destination);
 }
 
-// A session made for an operator has one input for each port, so repeating the last takes a graph.
-Graph graph_with_repeated_input(const Context& context, const winnow_op_info& op,
-                                const Operands& operands) {
-  Builder builder(context);
-  std::vector<std::string> inputs;
-  for (std::size_t i = 0; i < operands.inputs().size(); ++i) {
-    const std::size_t port = std::min(i, op.input_count - 1);
-    inputs.push_back(op.inputs[port].name + (i > port ? " " + std::to_string(i - port + 1) : ""));
-    const bool optional = (op.inputs[port].flags & WINNOW_PORT_OPTIONAL) != 0;
-    builder.add_input(winnow_tensor_info{
-        .name = inputs[i].c_str(), .rank = WINNOW_UNKNOWN, .optional = optional});
-  }
-  std::vector<std::string> outputs;
-  for (const winnow_port& port : std::span(op.outputs, op.output_count)) {
-    outputs.emplace_back(port.name);
-  }
-  builder.add_node(op.type, inputs, outputs, operands.attributes());
-  for (const std::string& name : outputs) builder.add_output(name);
-  return builder.build();
-}
-
 }  // namespace
 
 std::vector<std::string> requested_outputs(const Request& request,
@@ -84,11 +63,8 @@ std::string op_command(const Context& context, const Request& request) {
   const winnow_op_info& op = context.op(request.subject);
   const Operands operands(op, request.operands);
   const std::vector<std::string> outputs = requested_outputs(request);
-  Session session =
-      operands.inputs().size() > op.input_count
-          ? Session(context, graph_with_repeated_input(context, op, operands), outputs)
-          : Session::for_op(context, op.type, operands.attributes(), outputs);
-  return run_session(std::move(session), operands, request);
+  return run_session(Session::for_op(context, op.type, operands.attributes(), outputs), operands,
+                     request);
 }
 
 std::string run_command(const Context& context, const Request& request) {
