@@ -1,5 +1,7 @@
 #include "kernels/unravel.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <atomic>
 
 #include "base/arithmetic.hpp"
@@ -81,17 +83,32 @@ HWY_INLINE Vec<Lane> to_lanes(Vec<hwy::MakeUnsigned<Lane>> bits) {
   }
 }
 
-template <class Lane, class T>
-HWY_INLINE void store_lanes(Vec<Lane> lanes, T* target) {
+template <class T, class Lane>
+HWY_INLINE auto from_lanes(Vec<Lane> lanes) {
   const hn::Rebind<T, Tag<Lane>> tag;
   if constexpr (std::is_floating_point_v<Lane>) {
     const auto base = splat(kIntegerBase<Lane>);
-    hn::StoreU(hn::BitCast(tag, hn::Xor(hn::Add(lanes, base), base)), tag, target);
+    return hn::BitCast(tag, hn::Xor(hn::Add(lanes, base), base));
   } else if constexpr (sizeof(T) < sizeof(Lane)) {
-    hn::StoreU(hn::TruncateTo(tag, lanes), tag, target);
+    return hn::TruncateTo(tag, lanes);
   } else {
-    hn::StoreU(lanes, tag, target);
+    return lanes;
   }
+}
+
+// Arm's cores notice for themselves when whole cache lines are overwritten.
+template <class Lane, class T>
+HWY_INLINE void store_pair(Vec<Lane> first, Vec<Lane> second, bool stream, T* target) {
+  const hn::Rebind<T, Tag<Lane>> tag;
+  if constexpr (HWY_ARCH_X86 && sizeof(T) >= 4) {
+    if (HWY_UNLIKELY(stream)) {
+      hn::Stream(from_lanes<T, Lane>(first), tag, target);
+      hn::Stream(from_lanes<T, Lane>(second), tag, target + hn::Lanes(tag));
+      return;
+    }
+  }
+  hn::StoreU(from_lanes<T, Lane>(first), tag, target);
+  hn::StoreU(from_lanes<T, Lane>(second), tag, target + hn::Lanes(tag));
 }
 
 template <class T, class Lane, class LaneDivisor>
@@ -103,6 +120,7 @@ bool unravel_as(const UnravelPlan& plan, const Divisors<LaneDivisor>& divisors,
   const auto* indices = reinterpret_cast<const T*>(source);
   auto* coordinates = reinterpret_cast<T*>(target);
   const int64_t plane = plan.count;
+  const bool streams = plan.streams;
   const int last_axis = plan.rank - 1;
   const auto largest = splat(static_cast<Bits>(plan.largest));
   auto signs = splat<Bits>(0);
@@ -117,14 +135,15 @@ bool unravel_as(const UnravelPlan& plan, const Divisors<LaneDivisor>& divisors,
     signs = hn::Or3(signs, second_bits, hn::Sub(largest, second_bits));
     auto first = to_lanes<Lane>(first_bits);
     auto second = to_lanes<Lane>(second_bits);
+    const bool stream = streams && i == next;
     for (int axis = last_axis; axis > 0; --axis) {
       const LaneDivisor divisor = divisors[static_cast<size_t>(axis)];
-      store_lanes<Lane>(divide(first, divisor), coordinates + axis * plane + i);
-      store_lanes<Lane>(divide(second, divisor), coordinates + axis * plane + i + lanes);
+      store_pair<Lane>(divide(first, divisor), divide(second, divisor), stream,
+                       coordinates + axis * plane + i);
     }
-    store_lanes<Lane>(first, coordinates + i);
-    store_lanes<Lane>(second, coordinates + i + lanes);
+    store_pair<Lane>(first, second, stream, coordinates + i);
   }
+  if (streams) hwy::FlushStream();
   const Tag<std::make_signed_t<Bits>> tag;
   return hn::AllFalse(tag, hn::Lt(hn::BitCast(tag, signs), hn::Zero(tag)));
 }
@@ -220,8 +239,10 @@ std::optional<int64_t> unravel(const UnravelPlan& plan, const std::byte* indices
   std::atomic<int64_t> first_bad{plan.count};
   const auto work = [&](int64_t begin, int64_t end, int worker) {
     std::byte* buffer = plan.reader.is_dense() ? nullptr : scratch + worker * kTileLength * size;
-    for (int64_t first = begin * kTileLength; first < end * kTileLength; first += kTileLength) {
-      const int64_t count = std::min(kTileLength, plan.count - first);
+    const int64_t stop = std::min(end * kTileLength, plan.count);
+    const int64_t step = plan.reader.is_dense() ? plan.count : kTileLength;
+    for (int64_t first = begin * kTileLength; first < stop; first += step) {
+      const int64_t count = std::min(step, stop - first);
       const int64_t good =
           unravel_tile(plan, plan.reader.read(indices, first, count, buffer), count,
                        plan.rank > 0 ? coordinates + first * size : nullptr);

@@ -43,6 +43,8 @@ struct UnravelPlan {
   int workers = 1;
   // The largest valid index. Read as unsigned, a negative index is larger.
   uint64_t largest = 0;
+  // Whether stores go past the caches, which saves reading the memory that they replace.
+  bool streams = false;
   Lanes lanes = Lanes::none;
   Divisors<Divisor> scalars;  // for 63 bits
   // Only those that `lanes` names are prepared.

@@ -2,11 +2,15 @@
 #include <bit>
 
 #include "kernels/unravel.hpp"
+#include "kernels/vector_target.hpp"
 
 namespace winnow::internal {
 namespace {
 
 using Lanes = UnravelPlan::Lanes;
+
+// An output this large, with its input, won't stay in cache.
+constexpr int64_t kUncachedBytes = 16 << 20;
 
 // For indices below 2^bits. Any divisor above them all gives the same result.
 Divisor make_divisor(int64_t dimension, int bits) {
@@ -76,6 +80,10 @@ UnravelPlan::UnravelPlan(const Tensor& indices, const Shape& dims, int64_t produ
     scalars[static_cast<size_t>(axis)] = make_divisor(dims[axis], 63);
   }
   if (rank > 0) lanes = prepare_lanes(*this, dims);
+  // Streaming needs aligned vectors, so all planes must be aligned alike.
+  const int64_t plane_bytes = indices.byte_size();
+  streams = reader.is_dense() && plane_bytes % kMaxVectorBytes == 0 &&
+            plane_bytes * rank >= kUncachedBytes;
   const double per_coordinate =
       lanes == Lanes::none ? 0.6 : 0.018 * std::max(indices.item_size(), 2);
   const double per_index = per_coordinate * (rank + 1) + (reader.is_dense() ? 0 : 0.4);

@@ -158,6 +158,20 @@ TEST_CASE("UnravelIndex: products around the limits of each method") {
   }
 }
 
+TEST_CASE("UnravelIndex: outputs that are too large for the caches") {
+  Random random;
+  for (const winnow_dtype dtype : {WINNOW_INT32, WINNOW_INT64}) {
+    for (const int64_t dimension : {5, 70}) {
+      const Shape dims = {3, 4, 5, 6, 7, 3, dimension, dimension * dimension};
+      const int64_t count = (2 << 20) / winnow_dtype_size(dtype) + 16;
+      check({.op = "UnravelIndex",
+             .attributes = {{"dims", dims}},
+             .inputs = {random_indices(dtype, {count}, dims, random)},
+             .seed = random.bits()});
+    }
+  }
+}
+
 TEST_CASE("UnravelIndex: dims as an input") {
   check_gives({"UnravelIndex", {}, {int32s({3}, {22, 41, 37}), int32s({2}, {7, 6})}},
               {int32s({2, 3}, {3, 6, 6, 4, 5, 1})});
