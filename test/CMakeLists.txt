@@ -6,6 +6,7 @@ add_library(winnow_reference STATIC
   reference/array.cpp
   reference/call.cpp
   reference/element.cpp
+  reference/moving.cpp
   reference/gathering.cpp
   reference/indexing.cpp
   reference/operators.cpp
@@ -42,6 +43,7 @@ set(unoptimised
   ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp
   ops/mode_test.cpp
+  ops/moving_test.cpp
   ops/non_max_suppression_test.cpp
   ops/non_zero_test.cpp
   ops/one_hot_test.cpp
@@ -58,6 +60,7 @@ set(unoptimised
   runtime/graph_file_test.cpp
   runtime/memory_test.cpp
   runtime/outputs_test.cpp
+  runtime/rewrites_test.cpp
   runtime/session_test.cpp)
 
 add_executable(winnow_tests ${optimised} ${unoptimised})

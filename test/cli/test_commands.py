@@ -183,7 +183,31 @@ def test_inspect(winnow, tail):
         "Outputs",
         "best any type, any shape",
         "at any type, any shape",
+        "Plan",
+        "nodes: 2 run, 0 folded, 0 unused or merged",
+        "planned memory: depends on the inputs",
     ]
+
+
+def test_inspect_shows_the_rewritten_graph(winnow, write_graph):
+    def op(kind, inputs, outputs):
+        return {"op_type": kind, "op": {}, "inputs": inputs, "outputs": outputs}
+
+    graph = {
+        "inputs": [{"name": "x", "dtype": "float32", "shape": [-1, 4, 5]}],
+        "ops": [
+            op("Mode", ["x"], ["unused"]),
+            op("Shape", ["x"], ["shape"]),
+            op("Reshape", ["x", "shape"], ["same"]),
+            op("ArgMax", ["same"], ["at"]),
+            op("Mode", ["at"], ["vote"]),
+        ],
+        "outputs": [{"name": "vote"}],
+    }
+    text = winnow("inspect", write_graph(graph))
+    assert "Shape" not in text
+    assert "nodes: 3 run, 1 folded, 1 unused or merged" in squeezed(text)
+    assert "planned memory: 56 bytes between nodes, if each dynamic dimension is 1" in squeezed(text)
 
 
 def test_inspect_decodes_and_shortens_constants(winnow, tail, write_graph):

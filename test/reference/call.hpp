@@ -40,6 +40,12 @@ Arrays unique(const Call& call);
 Arrays one_hot(const Call& call);
 Arrays unravel_index(const Call& call);
 Arrays reshape(const Call& call);
+Arrays transpose(const Call& call);
+Arrays slice(const Call& call);
+Arrays expand(const Call& call);
+Arrays tile(const Call& call);
+Arrays concat(const Call& call);
+Arrays pad(const Call& call);
 
 Arrays non_max_suppression(const Call& call);
 Arrays non_zero(const Call& call);

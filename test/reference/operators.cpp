@@ -20,6 +20,13 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"OneHot", one_hot},
       {"UnravelIndex", unravel_index},
       {"Reshape", reshape},
+      {"Transpose", transpose},
+      {"Slice", slice},
+      {"Expand", expand},
+      {"Tile", tile},
+      {"Concat", concat},
+      {"Pad", pad},
+
       {"NonMaxSuppression", non_max_suppression},
       {"NonZero", non_zero},
       {"RavelIndex", ravel_index},

@@ -1,0 +1,89 @@
+// What a session makes of a graph: folding, merging and views.
+#include "support/calls.hpp"
+
+namespace winnow::test {
+namespace {
+
+// The operators that run each time.
+Texts running(const Session& session) {
+  Texts types;
+  for (size_t i = 0; i < session.info().node_count; ++i) {
+    if (session.info().nodes[i]->folded == 0) types.emplace_back(session.info().nodes[i]->type);
+  }
+  return types;
+}
+
+Builder builder_with_x(const Context& context) {
+  Builder builder(context);
+  builder.add_input(winnow_tensor_info{.name = "x", .rank = WINNOW_UNKNOWN});
+  return builder;
+}
+
+Session session_of(const Context& context, Builder& builder, const Texts& outputs) {
+  for (const std::string& name : outputs) builder.add_output(name);
+  return {context, builder.build()};
+}
+
+TEST_SUITE_BEGIN("runtime");
+
+TEST_CASE("shape arithmetic is folded, and follows a change of shape") {
+  const Context context(1);
+  Builder builder = builder_with_x(context);
+  builder.add_node("Shape", {"x"}, {"columns"}, {{"start", 1}});
+  builder.add_node("Shape", {"x"}, {"rows"}, {{"end", 1}});
+  builder.add_node("Concat", {"columns", "rows"}, {"swapped"}, {{"axis", 0}});
+  builder.add_node("Reshape", {"x", "swapped"}, {"y"});
+  builder.add_node("ArgMax", {"y"}, {"at"});
+  Session session = session_of(context, builder, {"at", "swapped"});
+  CHECK(running(session) == Texts{"Reshape", "ArgMax"});
+
+  const Arrays wide = {int64s({3}, {1, 1, 1}), int64s({2}, {3, 2})};
+  const int64_t shape[] = {4, 1};
+  for (int round = 0; round < 2; ++round) {
+    CHECK(run(session, {counting({2, 3})}) == wide);
+    CHECK(run(session, {counting({2, 3})}) == wide);
+    CHECK(inferred(session, {{nullptr, WINNOW_FLOAT32, 2, shape}}) ==
+          Texts{"int64 [1]", "int64 [2]"});
+    CHECK(run(session, {counting({2, 3})}) == wide);
+    CHECK(run(session, {counting({3, 2})}) == Arrays{int64s({2}, {2, 2}), int64s({2}, {2, 3})});
+    CHECK_FAILS(run(session, {counting({0, 2})}), WINNOW_INVALID_ARGUMENT, "Reshape");
+  }
+}
+
+TEST_CASE("a folded result follows a shape that the data decides") {
+  const Context context(1);
+  Builder builder = builder_with_x(context);
+  builder.add_node("NonZero", {"x"}, {"places"});
+  builder.add_node("Shape", {"places"}, {"shape"});
+  builder.add_node("ConstantOfShape", {"shape"}, {"zeros"});
+  Session session = session_of(context, builder, {"zeros"});
+  CHECK(run(session, {float32s({3}, {1, 0, 1})}) == Arrays{float32s({1, 2}, {0, 0})});
+  CHECK(run(session, {float32s({3}, {0, 0, 1})}) == Arrays{float32s({1, 1}, {0})});
+}
+
+TEST_CASE("folding that would blow up costs nothing at load, and is refused by the first run") {
+  const Context context(1);
+  Builder builder(context);
+  builder.add_node("ConstantOfShape", {}, {"huge"}, {{"shape", {1 << 20, 1 << 20}}});
+  builder.add_node("ArgMax", {"huge"}, {"at"});
+  Session session = session_of(context, builder, {"at"});
+  CHECK_FAILS(run(session, {}), WINNOW_LIMIT_EXCEEDED, "memory limit");
+}
+
+TEST_CASE("views take no memory") {
+  const Context context(1);
+  Builder builder = builder_with_x(context);
+  builder.add_node("Transpose", {"x"}, {"turned"});
+  builder.add_node("Slice", {"turned"}, {"part"}, {{"starts", {1}}, {"ends", {4}}});
+  builder.add_node("ArgMin", {"part"}, {"at"});
+  builder.add_node("Mode", {"at"}, {"vote"});
+  Session session = session_of(context, builder, {"vote"});
+  const int64_t shape[] = {1000, 1000};
+  inferred(session, {{nullptr, WINNOW_FLOAT32, 2, shape}});
+  CHECK(session.info().planned_bytes == 3 * sizeof(int64_t));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace winnow::test
