@@ -4,10 +4,10 @@
 # Goes on after a failure, and names the commands that failed at the end.
 
 expect_no_arguments "$@"
-export WINNOW_TEST_SCALE=${WINNOW_TEST_SCALE:-1}
 # Lint comes first because it turns warnings into errors, which would rebuild the others' work.
-for check in lint test demo abi sanitize agree size test-arm64 test-clang test-conda; do
+for check in lint test demo abi agree size test-arm64 test-clang test-conda; do
   try_step "tools/dev $check" tools/dev "$check"
 done
+WINNOW_TEST_SCALE=${WINNOW_TEST_SCALE:-1} try_step "tools/dev sanitize" tools/dev sanitize
 try_step "tools/dev embedding --slow" tools/dev embedding --slow
 stop_if_steps_failed
