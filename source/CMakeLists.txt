@@ -44,6 +44,7 @@ target_sources(winnow_objects PRIVATE
   runtime/shared_library.cpp
   runtime/single_op.cpp
   runtime/verify.cpp)
+winnow_precompile(winnow_objects ${CMAKE_CURRENT_SOURCE_DIR}/core/creator.hpp)
 add_subdirectory(kernels)
 add_subdirectory(ops)
 

@@ -73,8 +73,11 @@ target_compile_definitions(winnow_tests PRIVATE
   WINNOW_EXPECTED_VERSION="${PROJECT_VERSION}"
   WINNOW_WITH_DLOPEN=$<BOOL:${WINNOW_WITH_DLOPEN}>
   WINNOW_WITH_TBB=$<BOOL:${WINNOW_WITH_TBB}>)
-set_source_files_properties(${optimised} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(winnow_tests PRIVATE -O0)
+set_source_files_properties(${optimised} PROPERTIES
+  COMPILE_OPTIONS $<IF:$<CONFIG:Sanitize>,-O1,-O2> SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+winnow_precompile(winnow_tests ${CMAKE_CURRENT_SOURCE_DIR}/support/calls.hpp)
 
 # The slow suites get an entry each, so that they run side by side. A filter that matches nothing
 # is a failure.

@@ -38,3 +38,5 @@ winnow_target_defaults(winnow_cli)
 # build, and makes GCC 12 warn falsely of overlap inside std::string.
 target_compile_options(winnow_cli PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+winnow_precompile(winnow_cli ${CMAKE_CURRENT_SOURCE_DIR}/schema_field.hpp)

@@ -10,3 +10,11 @@ function(winnow_target_defaults target)
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${WINNOW_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
+
+# Parsing a few headers is half of the build's time. A compiler cache saves more than that, and
+# precompiled headers would defeat it.
+function(winnow_precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${ARGN}>")
+  endif()
+endfunction()

@@ -98,7 +98,7 @@ class Trial:
 
 
 class Runner:
-    def __init__(self, patience_seconds: float = 15) -> None:
+    def __init__(self, patience_seconds: float = 30) -> None:
         self.patience_seconds = patience_seconds
         self.workers: dict[Entrant, Worker] = {}
         self.directory = tempfile.TemporaryDirectory(prefix="winnow-bench-")

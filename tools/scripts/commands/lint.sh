@@ -33,8 +33,12 @@ list_compiled_files() {
 
 # Highway would include each kernel once for every instruction set, and one of those is enough here.
 # Without carets, Clang doesn't print a count of the warnings that it hid in system headers.
+# Nor can it read GCC's precompiled headers.
 check_with_clang_tidy() {
-  list_compiled_files | xargs -0 -n 1 -P "$(core_count)" clang-tidy-14 --quiet -p build/release \
+  mkdir -p build/tidy
+  sed -E 's/ -include [^ ]*cmake_pch\.hxx//' build/release/compile_commands.json \
+    >build/tidy/compile_commands.json
+  list_compiled_files | xargs -0 -n 1 -P "$(core_count)" clang-tidy-14 --quiet -p build/tidy \
     --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument
 }
