@@ -11,6 +11,7 @@ option(WINNOW_WITH_DLOPEN "Load operator plugins with dlopen" ON)
 option(WINNOW_WITH_DISPATCH "Choose the instruction set at run time, not by compiler flags" ON)
 option(WINNOW_FETCH "Download the dependencies that are not installed" ON)
 option(WINNOW_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
+option(WINNOW_WITH_ONNX "Import ONNX models, if ONNX's protobuf classes are found" ${PROJECT_IS_TOP_LEVEL})
 option(WINNOW_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

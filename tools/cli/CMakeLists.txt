@@ -15,6 +15,7 @@ add_custom_command(
 add_executable(winnow_cli
   attribute_text.cpp
   bench.cpp
+  convert.cpp
   graph_file.cpp
   inspect.cpp
   json_reader.cpp
@@ -32,7 +33,7 @@ add_executable(winnow_cli
 set_target_properties(winnow_cli PROPERTIES OUTPUT_NAME winnow)
 target_include_directories(winnow_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(winnow_cli PRIVATE
-  winnow::winnow winnow_npy winnow_schema flatbuffers::flatbuffers CLI11::CLI11)
+  winnow_onnx winnow::winnow winnow_npy winnow_schema flatbuffers::flatbuffers CLI11::CLI11)
 winnow_target_defaults(winnow_cli)
 # The work is done in the library. Optimising this target further, and CLI11 at all, only slows the
 # build, and makes GCC 12 warn falsely of overlap inside std::string.

@@ -17,6 +17,8 @@ struct Request {
   std::vector<std::string> operands;
   std::string destination;  // a folder for results, or a path for a graph
   std::vector<std::string> outputs;
+  std::vector<std::string> cut_at;  // tensors of an ONNX model, or "auto"
+  std::string head;                 // a path for the part of it before them
   std::vector<std::string> plugins;
   std::int32_t threads = 0;
   std::int32_t runs = 0;  // 0: about a second's worth

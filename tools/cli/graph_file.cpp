@@ -5,7 +5,6 @@
 
 #include "graph_json.hpp"
 #include "input_file.hpp"
-#include "output_files.hpp"
 
 namespace winnow::cli {
 namespace {
@@ -13,12 +12,35 @@ namespace {
 // The library's limit, applied here so that a larger file is refused before it is read.
 constexpr std::size_t kGraphSizeLimit = std::size_t{1} << 30;
 
+// Gives `decode` the file's bytes, and puts the path before any complaint of its.
+template <typename Decode>
+auto decode_file(const std::string& path, Decode decode) {
+  const std::vector<std::byte> bytes =
+      read_file(path, has_extension(path, ".onnx") ? from_onnx::kModelSizeLimit : kGraphSizeLimit);
+  try {
+    return decode(bytes);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(path + ": " + error.what());
+  }
+}
+
+// ONNX has no identifier, but writers put its first field first, and no JSON starts with that tag.
+bool is_onnx_model(const std::string& path, std::span<const std::byte> bytes) {
+  return has_extension(path, ".onnx") || as_text(bytes).starts_with('\x08');
+}
+
+from_onnx::Import decode_onnx(const Context& context, const std::string& path,
+                              std::span<const std::byte> bytes, from_onnx::ImportOptions options) {
+  options.folder = std::filesystem::path(path).parent_path();
+  return from_onnx::import_model(context, bytes, options);
+}
+
 Graph decode_graph(const Context& context, const std::string& path,
                    std::span<const std::byte> bytes) {
   if (is_binary_graph(bytes)) return Graph(context, bytes.data(), bytes.size());
   const std::string kind(recognize_file(bytes));
   if (!kind.empty()) throw std::runtime_error("not a graph: " + kind);
-  if (has_extension(path, ".onnx")) throw std::runtime_error("this build cannot read ONNX models");
+  if (is_onnx_model(path, bytes)) return decode_onnx(context, path, bytes, {}).tail;
   // The JSON parser would stop at a null byte, and take what came before for the whole file.
   if (as_text(bytes).find('\0') != std::string_view::npos) {
     throw std::runtime_error(
@@ -32,17 +54,21 @@ Graph decode_graph(const Context& context, const std::string& path,
 }  // namespace
 
 Graph load_graph(const Context& context, const std::string& path) {
-  const std::vector<std::byte> bytes = read_file(path, kGraphSizeLimit);
-  try {
-    return decode_graph(context, path, bytes);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(path + ": " + error.what());
-  }
+  return decode_file(path, [&](const auto& bytes) { return decode_graph(context, path, bytes); });
 }
 
-void save_graph(const Graph& graph, const std::string& path) {
-  const std::filesystem::path destination = path;
-  OutputFile file{destination.filename()};
+from_onnx::Import load_onnx_model(const Context& context, const std::string& path,
+                                  const from_onnx::ImportOptions& options) {
+  return decode_file(path, [&](const auto& bytes) {
+    const std::string kind(recognize_file(bytes));
+    if (!kind.empty()) throw std::runtime_error("not an ONNX model: " + kind);
+    if (!is_onnx_model(path, bytes)) throw std::runtime_error("only an ONNX model can be cut");
+    return decode_onnx(context, path, bytes, options);
+  });
+}
+
+OutputFile graph_file_for(const Graph& graph, const std::string& path) {
+  OutputFile file{std::filesystem::path(path).filename()};
   if (has_extension(path, ".json")) {
     file.header = format_graph_json(graph);
   } else if (has_extension(path, ".wnn")) {
@@ -50,7 +76,7 @@ void save_graph(const Graph& graph, const std::string& path) {
   } else {
     throw std::runtime_error("cannot write '" + path + "': its name must end in .wnn or .json");
   }
-  write_files(destination.parent_path(), {&file, 1});
+  return file;
 }
 
 }  // namespace winnow::cli

@@ -18,6 +18,10 @@ constexpr int kBadCommandLine = 2;
 
 using Command = std::string (*)(const Context&, const Request&);
 
+std::string check_not_empty(const std::string& path) {
+  return path.empty() ? "the name is empty" : "";
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -44,6 +48,7 @@ class CommandLine {
     add_graph(convert, "IN");
     convert.add_option("OUT", request_.destination, "A name that ends in .wnn or .json")
         ->required();
+    add_cut_options(convert);
 
     add_graph(add_command("inspect", "Show what a graph holds", inspect_command), "GRAPH");
 
@@ -85,7 +90,7 @@ class CommandLine {
   }
 
   void add_graph(CLI::App& command, const char* name) {
-    command.add_option(name, request_.subject, "A .wnn or .json file")->required();
+    command.add_option(name, request_.subject, "A .wnn, .json or .onnx file")->required();
   }
 
   void add_graph_and_inputs(CLI::App& command) {
@@ -103,12 +108,23 @@ class CommandLine {
         ->check(CLI::Range(0, std::numeric_limits<std::int32_t>::max()).description(""));
   }
 
+  void add_cut_options(CLI::App& command) {
+    CLI::Option* from = command.add_option(
+        "--from", request_.cut_at,
+        "Take an ONNX model's tail from these tensors on; auto takes the longest");
+    from->type_name("TENSOR,TENSOR|auto")->allow_extra_args(false);
+    command.add_option("--head", request_.head, "Write the rest of the model too")
+        ->type_name("FILE.onnx")
+        ->check(check_not_empty)
+        ->needs(from);
+    command.footer("Example: winnow convert model.onnx tail.wnn --from auto --head head.onnx");
+  }
+
   void add_output_folder(CLI::App& command) {
     command
         .add_option("-o,--output-dir", request_.destination, "Write DIR/NAME.npy for each output")
         ->type_name("DIR")
-        ->check(
-            [](const std::string& folder) { return folder.empty() ? "the name is empty" : ""; });
+        ->check(check_not_empty);
   }
 
   CLI::App app_{"Winnow: fast, exact selection operators", "winnow"};

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <stdexcept>
 #include <system_error>
 
@@ -150,16 +151,38 @@ void attempt(const fs::path& destination, Step step) {
   }
 }
 
+// Transactions end last to first, since a folder that one has made may hold those of later ones.
+struct Transactions {
+  ~Transactions() {
+    while (!open.empty()) open.pop_back();
+  }
+  std::deque<Transaction> open;
+};
+
 }  // namespace
 
 void write_files(const fs::path& folder, std::span<const OutputFile> files) {
+  const FilesInFolder only = {folder, files};
+  write_files({&only, 1});
+}
+
+void write_files(std::span<const FilesInFolder> folders) {
   const DeferredSignals deferred;
-  Transaction transaction(folder);
-  attempt(files.empty() ? folder : folder / files[0].name, [&] { transaction.begin(); });
-  for (const auto& file : files) attempt(folder / file.name, [&] { transaction.stage(file); });
-  for (const auto& file : files)
-    attempt(folder / file.name, [&] { transaction.install(file.name); });
-  transaction.commit();
+  Transactions transactions;
+  for (const FilesInFolder& group : folders) {
+    const fs::path& folder = group.folder;
+    Transaction& transaction = transactions.open.emplace_back(folder);
+    attempt(group.files.empty() ? folder : folder / group.files[0].name,
+            [&] { transaction.begin(); });
+    for (const auto& file : group.files)
+      attempt(folder / file.name, [&] { transaction.stage(file); });
+  }
+  for (std::size_t i = 0; i < folders.size(); ++i) {
+    for (const auto& file : folders[i].files) {
+      attempt(folders[i].folder / file.name, [&] { transactions.open[i].install(file.name); });
+    }
+  }
+  for (Transaction& transaction : transactions.open) transaction.commit();
 }
 
 std::string file_name_for(std::string_view tensor_name, std::size_t position) {

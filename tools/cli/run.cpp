@@ -74,9 +74,4 @@ std::string run_command(const Context& context, const Request& request) {
   return run_session(std::move(session), Operands(info, request.operands), request);
 }
 
-std::string convert_command(const Context& context, const Request& request) {
-  save_graph(load_graph(context, request.subject), request.destination);
-  return "";
-}
-
 }  // namespace winnow::cli

@@ -7,28 +7,35 @@ if(SKBUILD_SABI_COMPONENT)
 endif()
 set(package ${PROJECT_BINARY_DIR}/python/winnow)
 
-Python_add_library(winnow_python MODULE WITH_SOABI ${stable_abi}
+function(winnow_add_python_module target name)
+  Python_add_library(${target} MODULE WITH_SOABI ${stable_abi} native/python.cpp ${ARGN})
+  winnow_target_defaults(${target})
+  target_include_directories(${target} PRIVATE native)
+  # The generator expression keeps multi-configuration generators from adding a folder. The run path
+  # lets the installed module find a oneTBB or a Highway from outside the system's folders.
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  if(NOT APPLE)
+    # The module's copy of Winnow stays apart from any libwinnow.so in the process.
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  endif()
+endfunction()
+
+winnow_add_python_module(winnow_python _native
   native/arrays.cpp
   native/context.cpp
   native/inputs.cpp
   native/module.cpp
-  native/python.cpp
   native/run.cpp
   native/session.cpp
   native/step.cpp)
-winnow_target_defaults(winnow_python)
-target_include_directories(winnow_python PRIVATE native)
 target_link_libraries(winnow_python PRIVATE winnow::static)
-# The generator expression keeps multi-configuration generators from adding a folder. The run path
-# lets the installed module find a oneTBB or a Highway from outside the system's folders.
-set_target_properties(winnow_python PROPERTIES
-  OUTPUT_NAME _native
-  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
-  INSTALL_RPATH_USE_LINK_PATH ON)
-if(NOT APPLE)
-  # The module's copy of Winnow stays apart from any libwinnow.so in the process.
-  target_link_options(winnow_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
-endif()
+
+winnow_add_python_module(winnow_python_onnx _onnx native/onnx_module.cpp)
+target_link_libraries(winnow_python_onnx PRIVATE winnow_onnx winnow::static)
+add_dependencies(winnow_python winnow_python_onnx)
 
 file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/winnow
   winnow/*.py winnow/*.pyi winnow/py.typed)
@@ -43,5 +50,5 @@ foreach(name IN LISTS package_files)
 endforeach()
 
 if(SKBUILD)
-  install(TARGETS winnow_python LIBRARY DESTINATION winnow COMPONENT python)
+  install(TARGETS winnow_python winnow_python_onnx LIBRARY DESTINATION winnow COMPONENT python)
 endif()

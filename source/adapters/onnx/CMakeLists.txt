@@ -9,3 +9,30 @@ endfunction()
 
 # One node, without protobuf.
 winnow_add_onnx_library(winnow_onnx_translation element_types.cpp translation.cpp)
+
+# Whole models. ONNX's own CMake package would bring its checker and shape inference too, which
+# refuse opsets newer than themselves; the protobuf classes read any.
+if(WINNOW_WITH_ONNX)
+  find_package(Protobuf QUIET)
+  find_path(WINNOW_ONNX_INCLUDE_DIR onnx/onnx-ml.pb.h)
+  find_library(WINNOW_ONNX_PROTO_LIBRARY onnx_proto)
+endif()
+if(WINNOW_WITH_ONNX AND Protobuf_FOUND AND WINNOW_ONNX_INCLUDE_DIR AND WINNOW_ONNX_PROTO_LIBRARY)
+  winnow_add_onnx_library(winnow_onnx
+    cut.cpp
+    external_data.cpp
+    head_file.cpp
+    importer.cpp
+    model_file.cpp
+    outline.cpp
+    tensor_data.cpp)
+  target_include_directories(winnow_onnx SYSTEM PRIVATE ${WINNOW_ONNX_INCLUDE_DIR})
+  target_compile_definitions(winnow_onnx PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+  target_link_libraries(winnow_onnx PRIVATE
+    winnow_onnx_translation ${WINNOW_ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
+else()
+  if(WINNOW_WITH_ONNX)
+    message(STATUS "Winnow: no ONNX import, for want of libonnx-dev or libprotobuf-dev")
+  endif()
+  winnow_add_onnx_library(winnow_onnx importer_absent.cpp)
+endif()

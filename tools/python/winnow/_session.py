@@ -9,7 +9,8 @@ from ._errors import Error
 from ._library import find_context
 from ._tensors import Array, TensorLike
 
-_GRAPH_SIZE_LIMIT = 1 << 30
+_GRAPH_GIBIBYTES = 1
+_ONNX_GIBIBYTES = 2
 
 
 class Session:
@@ -55,7 +56,7 @@ class Session:
         memory_limit: int | None = None,
         plugins: Iterable[Path] = (),
     ) -> "Session":
-        """A session of the graph in a .wnn file."""
+        """A session of the graph in a .wnn or .onnx file."""
         session = cls.__new__(cls)
         session._handle = _native.create_session_for_graph(
             find_context(threads, memory_limit, plugins),
@@ -102,20 +103,39 @@ def create_for_op(
 
 
 def _read_graph(path: str) -> bytes:
-    if path.lower().endswith(".onnx"):
-        raise Error("unsupported", f"cannot load {path!r}: this build of Winnow has no ONNX import")
     if path.lower().endswith(".json"):
         raise Error("unsupported", f"cannot load {path!r}: make a .wnn of it with `winnow convert`")
+    if path.lower().endswith(".onnx"):
+        return _convert_onnx(path, _read_file(path, _ONNX_GIBIBYTES))
+    return _read_file(path, _GRAPH_GIBIBYTES)
+
+
+def _convert_onnx(path: str, model: bytes) -> bytes:
+    try:
+        from ._onnx import convert
+    except ImportError as error:
+        reason = f"Winnow's ONNX import does not load: {error}"
+        raise Error("unsupported", f"cannot load {path!r}: {reason}") from error
+    try:
+        return convert(model, os.fsencode(os.path.dirname(path)))
+    except Error as error:
+        # The message quotes names from the file.
+        reason = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
+        raise Error(error.status, f"cannot load {path!r}: {reason}") from None
+
+
+def _read_file(path: str, gibibytes: int) -> bytes:
+    limit = gibibytes << 30
     pieces = []
     try:
         with open(path, "rb") as file:
             # A regular file is refused by its size, and a pipe once it has given too much.
             size = os.fstat(file.fileno()).st_size
-            while size <= _GRAPH_SIZE_LIMIT and (piece := file.read(1 << 20)):
+            while size <= limit and (piece := file.read(1 << 20)):
                 pieces.append(piece)
                 size = max(size, len(pieces) << 20)
-        if size > _GRAPH_SIZE_LIMIT:
-            raise Error("limit_exceeded", f"{path!r} exceeds the limit of 1 GiB for a graph")
+        if size > limit:
+            raise Error("limit_exceeded", f"{path!r} exceeds the limit of {gibibytes} GiB for a graph")
         return b"".join(pieces)
     except OSError as error:
         raise Error("invalid_argument", f"cannot read {path!r}: {error.strerror}") from error

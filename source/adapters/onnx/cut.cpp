@@ -1,0 +1,162 @@
+#include "cut.hpp"
+
+#include <algorithm>
+
+namespace winnow::from_onnx {
+namespace {
+
+bool has_any(const NameSet& set, const Names& names) {
+  return std::any_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return set.contains(name); });
+}
+
+[[noreturn]] void refuse_cut(const std::string& tensor, const std::string& reason) {
+  throw Error(WINNOW_INVALID_ARGUMENT, "cannot cut at '" + tensor + "': " + reason);
+}
+
+// Walks back from `outputs`, and stops at `given`.
+Part part_for(const Outline& model, const Names& outputs, const Names& given) {
+  const NameSet stops(given.begin(), given.end());
+  Part part{.inputs = given, .outputs = outputs};
+  NameSet needed;
+  const auto need = [&](const Names& tensors) {
+    for (const std::string& tensor : tensors) {
+      const bool is_new = needed.insert(tensor).second;
+      if (is_new && model.initializers.contains(tensor)) part.initializers.push_back(tensor);
+    }
+  };
+  need(outputs);
+  for (std::size_t index = model.nodes.size(); index-- > 0;) {
+    const Names& made = model.nodes[index].outputs;
+    if (std::none_of(made.begin(), made.end(), [&](const std::string& tensor) {
+          return needed.contains(tensor) && !stops.contains(tensor);
+        })) {
+      continue;
+    }
+    part.nodes.push_back(index);
+    need(model.nodes[index].inputs);
+  }
+  std::reverse(part.nodes.begin(), part.nodes.end());
+  for (const std::string& tensor : given) {
+    if (!needed.contains(tensor)) refuse_cut(tensor, "no output of the tail needs it");
+  }
+  for (const std::string& input : model.inputs) {
+    if (needed.contains(input) && !stops.contains(input)) part.inputs.push_back(input);
+  }
+  return part;
+}
+
+Cut cut_for(const Outline& model, const Names& tensors, const NameSet& in_tail) {
+  Names tail_outputs;
+  Names head_outputs;
+  for (const std::string& tensor : tensors) {
+    if (model.producers.contains(tensor)) head_outputs.push_back(tensor);
+  }
+  Names given = head_outputs;
+  const std::size_t shared_count = given.size();
+  for (const std::string& tensor : tensors) {
+    if (!model.producers.contains(tensor)) given.push_back(tensor);
+  }
+  for (const std::string& output : model.outputs) {
+    (in_tail.contains(output) ? tail_outputs : head_outputs).push_back(output);
+  }
+  return {part_for(model, head_outputs, {}), part_for(model, tail_outputs, given), shared_count};
+}
+
+// It keeps even the inputs that nothing uses, so that it is called as the model is.
+Cut whole_model(const Outline& model) {
+  Cut cut{.tail = part_for(model, model.outputs, {})};
+  cut.tail.inputs = model.inputs;
+  return cut;
+}
+
+// Initialisers, and what Winnow can compute from them alone. A tail gets its own copy of these.
+NameSet constants_of(const Outline& model, const std::vector<bool>& runs) {
+  NameSet constants = model.initializers;
+  for (std::size_t index = 0; index < model.nodes.size(); ++index) {
+    const NodeOutline& node = model.nodes[index];
+    const auto is_constant = [&](const std::string& input) { return constants.contains(input); };
+    if (runs[index] && std::all_of(node.inputs.begin(), node.inputs.end(), is_constant)) {
+      constants.insert(node.outputs.begin(), node.outputs.end());
+    }
+  }
+  return constants;
+}
+
+// The tensors that the tail computes.
+NameSet longest_tail(const Outline& model, const std::vector<std::size_t>& live,
+                     const std::vector<bool>& runs) {
+  NameSet in_tail;
+  NameSet head_reads;
+  for (auto index = live.rbegin(); index != live.rend(); ++index) {
+    const NodeOutline& node = model.nodes[*index];
+    if (runs[*index] && !has_any(head_reads, node.outputs)) {
+      in_tail.insert(node.outputs.begin(), node.outputs.end());
+    } else {
+      head_reads.insert(node.inputs.begin(), node.inputs.end());
+    }
+  }
+  // A tensor of the head's is not handed over merely to be measured: its Shape stays with it.
+  NameSet tail_reads;
+  for (const std::size_t index : live) {
+    const NodeOutline& node = model.nodes[index];
+    if (node.type == "Shape" || !has_any(in_tail, node.outputs)) continue;
+    tail_reads.insert(node.inputs.begin(), node.inputs.end());
+  }
+  for (const std::size_t index : live) {
+    const NodeOutline& node = model.nodes[index];
+    if (node.type != "Shape" || has_any(tail_reads, node.inputs) || has_any(in_tail, node.inputs)) {
+      continue;
+    }
+    if (has_any(head_reads, node.inputs)) in_tail.erase(node.outputs.front());
+  }
+  return in_tail;
+}
+
+}  // namespace
+
+Cut cut_at(const Outline& model, const Names& tensors) {
+  if (tensors.empty()) return whole_model(model);
+  NameSet downstream;
+  for (const std::string& tensor : tensors) {
+    if (model.initializers.contains(tensor)) refuse_cut(tensor, "it is an initialiser");
+    if (!model.producers.contains(tensor) && !model.is_input(tensor)) {
+      refuse_cut(tensor, "the model has no tensor of that name");
+    }
+    if (!downstream.insert(tensor).second) refuse_cut(tensor, "it is named twice");
+  }
+  for (const NodeOutline& node : model.nodes) {
+    if (has_any(downstream, node.inputs)) {
+      downstream.insert(node.outputs.begin(), node.outputs.end());
+    }
+  }
+  return cut_for(model, tensors, downstream);
+}
+
+Cut longest_cut(const Outline& model, const std::function<bool(const NodeOutline&)>& can_run) {
+  Cut whole = whole_model(model);
+  const std::vector<std::size_t>& live = whole.tail.nodes;
+  std::vector<bool> runs(model.nodes.size());
+  for (const std::size_t index : live) runs[index] = can_run(model.nodes[index]);
+  if (std::all_of(live.begin(), live.end(), [&](std::size_t i) { return runs[i]; })) return whole;
+
+  const NameSet constants = constants_of(model, runs);
+  NameSet in_tail = longest_tail(model, live, runs);
+  NameSet handed_over;
+  for (const std::size_t index : live) {
+    if (!has_any(in_tail, model.nodes[index].outputs)) continue;
+    for (const std::string& input : model.nodes[index].inputs) {
+      if (!in_tail.contains(input) && !constants.contains(input)) handed_over.insert(input);
+    }
+  }
+  Names tensors;
+  for (const NodeOutline& node : model.nodes) {
+    for (const std::string& output : node.outputs) {
+      if (handed_over.contains(output)) tensors.push_back(output);
+    }
+  }
+  in_tail.insert(tensors.begin(), tensors.end());
+  return cut_for(model, tensors, in_tail);
+}
+
+}  // namespace winnow::from_onnx

@@ -1,0 +1,165 @@
+// Writing the head. It is an edited copy of the model, so that protobuf carries along the fields
+// that are newer than these classes.
+#include <onnx/onnx_pb.h>
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "model_file.hpp"
+
+namespace winnow::from_onnx {
+namespace {
+
+namespace fs = std::filesystem;
+namespace protobuf = google::protobuf;
+
+// Finds them at any depth: in initialisers, attributes, subgraphs and functions.
+void find_external_tensors(const protobuf::Message& message,
+                           std::vector<const onnx::TensorProto*>& found) {
+  if (message.GetDescriptor() == onnx::TensorProto::descriptor()) {
+    const auto& tensor = static_cast<const onnx::TensorProto&>(message);
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) found.push_back(&tensor);
+    return;
+  }
+  const protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const protobuf::FieldDescriptor* field : fields) {
+    if (field->cpp_type() != protobuf::FieldDescriptor::CPPTYPE_MESSAGE) continue;
+    if (!field->is_repeated()) {
+      find_external_tensors(reflection.GetMessage(message, field), found);
+      continue;
+    }
+    for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
+      find_external_tensors(reflection.GetRepeatedMessage(message, field, i), found);
+    }
+  }
+}
+
+// The head may be written to any folder, so it gets one file of external data for itself.
+class DataGatherer {
+ public:
+  DataGatherer(fs::path folder, std::string name)
+      : folder_(std::move(folder)), name_(std::move(name)) {}
+
+  void move(onnx::TensorProto& tensor) {
+    const DataRange range = locate_tensor(tensor, folder_);
+    const std::size_t offset = offset_of(range);
+    tensor.clear_external_data();
+    const auto set = [&](const char* key, const std::string& value) {
+      auto& entry = *tensor.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    };
+    set("location", name_);
+    set("offset", std::to_string(offset));
+    set("length", std::to_string(range.length));
+  }
+
+  // Never empty once a tensor has moved, since even an empty tensor needs its file.
+  std::string finish() {
+    if (bytes_.empty() && !offsets_.empty()) bytes_.push_back('\0');
+    return std::move(bytes_);
+  }
+
+ private:
+  static constexpr std::size_t kAlignment = 64;
+
+  std::size_t offset_of(const DataRange& range) {
+    const auto [entry, is_new] = offsets_.try_emplace({range.file, range.offset, range.length});
+    if (!is_new) return entry->second;
+    // Overlapping tensors would let a small model ask for any amount of memory.
+    if ((bytes_taken_[range.file] += range.length) > range.file_size) {
+      damaged("the tensors in external data '" + range.file.filename().string() + "' overlap");
+    }
+    bytes_.resize((bytes_.size() + kAlignment - 1) / kAlignment * kAlignment);
+    entry->second = bytes_.size();
+    append_range(range, bytes_);
+    return entry->second;
+  }
+
+  fs::path folder_;
+  std::string name_;
+  std::string bytes_;
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, std::size_t> offsets_;
+  std::map<std::string, std::uint64_t> bytes_taken_;
+};
+
+template <typename Item, typename Predicate>
+void keep_if(protobuf::RepeatedPtrField<Item>& items, Predicate is_kept) {
+  int count = 0;
+  for (int i = 0; i < items.size(); ++i) {
+    if (is_kept(items.Get(i))) items.SwapElements(count++, i);
+  }
+  items.DeleteSubrange(count, items.size() - count);
+}
+
+// A tensor that the model does not declare is given by its name alone.
+void set_outputs(onnx::GraphProto& graph, const onnx::GraphProto& source, const Names& outputs) {
+  std::unordered_map<std::string, const onnx::ValueInfoProto*> declared;
+  for (const auto* list : {&source.value_info(), &source.output()}) {
+    for (const auto& value : *list) declared[value.name()] = &value;
+  }
+  graph.clear_output();
+  for (const std::string& name : outputs) {
+    auto& output = *graph.add_output();
+    if (declared.contains(name)) output = *declared[name];
+    output.set_name(name);
+  }
+}
+
+void drop_all_but(onnx::GraphProto& graph, const NameSet& tensors, const Names& outputs) {
+  const NameSet given(outputs.begin(), outputs.end());
+  const auto is_kept = [&](const auto& item) { return tensors.contains(item.name()); };
+  keep_if(*graph.mutable_input(), is_kept);
+  keep_if(*graph.mutable_initializer(), is_kept);
+  keep_if(*graph.mutable_sparse_initializer(),
+          [&](const auto& tensor) { return is_kept(tensor.values()); });
+  keep_if(*graph.mutable_value_info(),
+          [&](const auto& value) { return is_kept(value) && !given.contains(value.name()); });
+  keep_if(*graph.mutable_quantization_annotation(),
+          [&](const auto& annotation) { return tensors.contains(annotation.tensor_name()); });
+}
+
+}  // namespace
+
+Head ModelFile::head(const Part& part, const std::string& data_name) const {
+  onnx::ModelProto model = *model_;
+  model.clear_training_info();
+  onnx::GraphProto& graph = *model.mutable_graph();
+  NameSet tensors(part.inputs.begin(), part.inputs.end());
+  tensors.insert(part.initializers.begin(), part.initializers.end());
+  graph.clear_node();
+  for (const std::size_t index : part.nodes) {
+    const NodeOutline& node = outline_.nodes[index];
+    *graph.add_node() = model_->graph().node(static_cast<int>(node.position));
+    tensors.insert(node.outputs.begin(), node.outputs.end());
+  }
+  set_outputs(graph, model_->graph(), part.outputs);
+  drop_all_but(graph, tensors, part.outputs);
+
+  std::vector<const onnx::TensorProto*> external;
+  find_external_tensors(model, external);
+  DataGatherer gatherer(folder_, data_name);
+  // They are parts of `model`, which is not const.
+  for (const auto* tensor : external) gatherer.move(const_cast<onnx::TensorProto&>(*tensor));
+  if (model.ByteSizeLong() > kModelSizeLimit) {
+    throw Error(WINNOW_LIMIT_EXCEEDED, "the head exceeds the limit of 2 GiB for an ONNX file");
+  }
+  return {model.SerializeAsString(), gatherer.finish()};
+}
+
+std::vector<fs::path> ModelFile::data_files() const {
+  std::vector<const onnx::TensorProto*> external;
+  find_external_tensors(*model_, external);
+  std::set<fs::path> files;
+  for (const onnx::TensorProto* tensor : external) {
+    for (const auto& entry : tensor->external_data()) {
+      if (entry.key() == "location") files.insert(folder_ / entry.value());
+    }
+  }
+  return {files.begin(), files.end()};
+}
+
+}  // namespace winnow::from_onnx

@@ -1,0 +1,49 @@
+// A parsed ONNX file. Protobuf's headers are slow to compile, so they stay behind this one.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "cut.hpp"
+#include "external_data.hpp"
+#include "importer.hpp"
+#include "translation.hpp"
+
+namespace onnx {
+class ModelProto;
+class TensorProto;
+}  // namespace onnx
+
+namespace winnow::from_onnx {
+
+// Owns the elements of the tensors that were read with it.
+using Storage = std::deque<std::vector<std::uint64_t>>;
+
+class ModelFile {
+ public:
+  ModelFile(std::span<const std::byte> bytes, std::filesystem::path folder);
+  ModelFile(const ModelFile&) = delete;
+  ~ModelFile();
+
+  const Outline& outline() const { return outline_; }
+  // Both throw WINNOW_UNSUPPORTED for a value that Winnow cannot hold.
+  Node node(const NodeOutline& outline, Storage& storage) const;
+  Tensor initializer(const std::string& name, Storage& storage) const;
+
+  // The model with only `part` in it. All fields that don't concern the cut stay, known or not.
+  Head head(const Part& part, const std::string& data_name) const;
+  std::vector<std::filesystem::path> data_files() const;
+
+ private:
+  std::unique_ptr<onnx::ModelProto> model_;
+  std::filesystem::path folder_;
+  std::int64_t opset_ = 0;
+  Outline outline_;
+  std::unordered_map<std::string, const onnx::TensorProto*> initializers_;
+};
+
+Tensor read_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder,
+                   Storage& storage);
+DataRange locate_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder);
+
+}  // namespace winnow::from_onnx

@@ -1,0 +1,56 @@
+// A model's tensors and how its nodes connect them, without attributes, weights or protobuf.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "winnow/winnow.hpp"
+
+namespace winnow::from_onnx {
+
+using Names = std::vector<std::string>;
+using NameSet = std::unordered_set<std::string>;
+
+[[noreturn]] inline void damaged(const std::string& reason) {
+  throw Error(WINNOW_INVALID_GRAPH, reason);
+}
+
+// What the model says of a tensor, which may be nothing.
+struct Declaration {
+  winnow_dtype dtype = WINNOW_NONE;
+  std::optional<std::vector<std::int64_t>> shape;
+  Names dimension_names;
+  // Why Winnow cannot hold the tensor; empty if it can.
+  std::string obstacle;
+};
+
+struct NodeOutline {
+  std::size_t position = 0;  // in the file
+  std::string type;          // with its domain, unless that is the default one
+  std::string name;
+  // Without those left out, and with those that its subgraphs take from the main graph.
+  Names inputs;
+  Names outputs;
+};
+
+struct Outline {
+  Names inputs;  // without those that have an initialiser
+  Names outputs;
+  NameSet initializers;
+  std::unordered_map<std::string, Declaration> declarations;
+  // After put_in_order, each node comes after those that it depends on.
+  std::vector<NodeOutline> nodes;
+  // Set by put_in_order: for each computed tensor, its node's index in `nodes`.
+  std::unordered_map<std::string, std::size_t> producers;
+
+  // Checks that each tensor is defined once, and that there is no cycle.
+  void put_in_order();
+  bool is_input(const std::string& tensor) const;
+};
+
+}  // namespace winnow::from_onnx

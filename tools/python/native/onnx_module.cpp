@@ -1,0 +1,29 @@
+// winnow._onnx. It is apart from _native so that protobuf enters only a process that loads an ONNX
+// model, and so that the rest of the package works where protobuf is missing.
+#include "importer.hpp"
+#include "python.hpp"
+
+namespace winnow::python {
+namespace {
+
+PyObject* convert(PyObject* /*module*/, PyObject* arguments) {
+  return guarded([&] {
+    const char* bytes = nullptr;
+    Py_ssize_t byte_count = 0;
+    const char* folder = nullptr;
+    unpack(arguments, "y#y", &bytes, &byte_count, &folder);
+    const std::span model(bytes, static_cast<size_t>(byte_count));
+    const Graph graph =
+        from_onnx::import_model(Context(1), std::as_bytes(model), {.folder = folder}).tail;
+    return Reference(PyBytes_FromStringAndSize(static_cast<const char*>(graph.info().bytes),
+                                               static_cast<Py_ssize_t>(graph.info().byte_count)));
+  });
+}
+
+PyMethodDef functions[] = {{"convert", convert, METH_VARARGS}, {}};
+PyModuleDef definition = {PyModuleDef_HEAD_INIT, "winnow._onnx", nullptr, -1, functions};
+
+}  // namespace
+}  // namespace winnow::python
+
+PyMODINIT_FUNC PyInit__onnx() { return PyModule_Create(&winnow::python::definition); }
