@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 
 # Apart from the tests, so that programs without doctest can compare with it too.
 add_library(winnow_reference STATIC
+  reference/arithmetic.cpp
   reference/array.cpp
   reference/call.cpp
   reference/element.cpp
@@ -24,7 +25,8 @@ target_compile_options(winnow_reference PRIVATE $<$<CONFIG:Release>:-O2>)
 set(optimised
   support/guarded_memory.cpp
   support/layouts.cpp
-  support/patterns.cpp)
+  support/patterns.cpp
+  support/tolerance.cpp)
 set(unoptimised
   support/arrays.cpp
   support/calls.cpp
@@ -39,7 +41,9 @@ set(unoptimised
   api/operator_info_test.cpp
   api/plugin_test.cpp
   api/wrapper_test.cpp
+  ops/along_axes_test.cpp
   ops/arg_extreme_test.cpp
+  ops/elementwise_test.cpp
   ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp
   ops/mode_test.cpp

@@ -16,3 +16,8 @@ target_compile_options(winnow_objects PRIVATE -fno-strict-aliasing
 if(NOT WINNOW_WITH_DISPATCH)
   target_compile_definitions(winnow_objects PRIVATE HWY_COMPILE_ONLY_STATIC)
 endif()
+
+# The compiler vectorises these two. It may compute both sides of a choice, and need not set errno;
+# neither changes a result.
+set_source_files_properties(arithmetic.cpp conversion.cpp TARGET_DIRECTORY winnow_objects
+  PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math;-fno-math-errno")

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "reference/arithmetic.hpp"
 #include "reference/call.hpp"
 
 namespace winnow::reference {
@@ -40,6 +41,7 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
   };
   const Call call{attributes, inputs};
   require(call.has_input(0), "the first input is missing");
+  if (arithmetic_operators().contains(type)) return arithmetic_operators().at(type)(call);
   return kOperators.at(type)(call);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <optional>
 
 #include "support/machine.hpp"
@@ -199,10 +200,19 @@ class Trial {
       REQUIRE(buffers[i].guards_intact());
       if (buffers[i].size() != 0) REQUIRE(outputs[i].tensor.data == outputs[i].buffer);
     }
+    if (test_.tolerance) return require_close(outputs[0].tensor, *test_.tolerance, variation);
     if (!order_is_settled_) settle_order(outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       require_same(outputs[i].tensor, expected_, variation.outputs[i]);
     }
+  }
+
+  // The first run on each target settles the rounding.
+  void require_close(const winnow_tensor& actual, const Tolerance& tolerance,
+                     const Variation& variation) {
+    Arrays& settled = rounded_[variation.target];
+    if (settled.empty()) settled = {reconciled(expected_[0], Array(actual), tolerance)};
+    require_same(actual, settled, 0);
   }
 
   // Where an order is left open, the first run chooses it, and all later ones must agree.
@@ -230,6 +240,7 @@ class Trial {
   const Case& test_;
   std::vector<PlacedInput> inputs_;
   Arrays expected_;
+  std::map<const VectorTarget*, Arrays> rounded_;
   bool order_is_settled_ = false;
   // Why the case must be refused, if it must.
   std::string refusal_;

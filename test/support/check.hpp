@@ -3,11 +3,13 @@
 // are asked for, whose memory they go to, and flush-to-zero.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "support/errors.hpp"
 #include "support/layouts.hpp"
+#include "support/tolerance.hpp"
 
 namespace winnow::test {
 
@@ -21,6 +23,8 @@ struct Case {
   bool every_pair = false;
   // Picks among the variations.
   uint64_t seed = 0;
+  // For one output of computed floats. Runs on one target must still agree in every bit.
+  std::optional<Tolerance> tolerance;
 };
 
 // The library gives the reference's outputs, or refuses what the reference refuses. A failure ends

@@ -1,0 +1,259 @@
+// The operators that work element by element, Cast and DequantizeLinear.
+#include "support/sweeps.hpp"
+
+namespace winnow::test {
+namespace {
+
+using reference::is_float;
+using Names = std::vector<std::string>;
+
+constexpr winnow_status kInvalid = WINNOW_INVALID_ARGUMENT;
+const Names kUnary = {"Neg", "Abs", "Floor", "Exp", "Log", "Sqrt", "Sigmoid", "Not"};
+const Names kOthers = {"Add",
+                       "Sub",
+                       "Mul",
+                       "Div",
+                       "Mod",
+                       "Min",
+                       "Max",
+                       "Clip",
+                       "Equal",
+                       "Less",
+                       "LessOrEqual",
+                       "Greater",
+                       "GreaterOrEqual",
+                       "And",
+                       "Or",
+                       "Where"};
+
+bool is_among(const std::string& op, const Names& names) {
+  return std::find(names.begin(), names.end(), op) != names.end();
+}
+
+bool takes(const std::string& op, winnow_dtype dtype) {
+  if (is_among(op, {"And", "Or", "Not"})) return dtype == WINNOW_BOOL;
+  if (is_among(op, {"Floor", "Exp", "Log", "Sqrt", "Sigmoid"})) return is_float(dtype);
+  return dtype != WINNOW_BOOL || !is_among(op, {"Add", "Sub", "Mul", "Div", "Mod", "Neg", "Abs"});
+}
+
+// Extremes, any bits at all, and small numbers that often tie.
+Array mixed(winnow_dtype dtype, const Shape& shape, Random& random, bool has_zeros = true) {
+  Array x(dtype, shape);
+  for (int64_t i = 0, count = x.count(); i < count; ++i) {
+    const int64_t small = random.between(-9, 9);
+    uint64_t bits = reference::from_integer(dtype, small);
+    if (is_float(dtype) && random.one_in(2))
+      bits = reference::from_double(dtype, 600 * random.fraction() - 300);
+    if (random.one_in(3)) bits = random.one_in(2) ? random.bits() : special_bits(dtype, random);
+    x.set_bits(i, dtype == WINNOW_BOOL && small < 0 ? 0 : bits);
+    if (!has_zeros && x.bits(i) == 0) x.set_bits(i, UINT64_MAX);
+  }
+  return x;
+}
+
+Shape part_of(Shape shape, Random& random) {
+  if (random.one_in(2)) return shape;
+  if (random.one_in(3))
+    shape.erase(shape.begin(), shape.begin() + random.between(0, std::ssize(shape)));
+  for (int64_t& length : shape) length = random.one_in(2) ? 1 : length;
+  return shape;
+}
+
+Tolerance tolerance_of(const std::string& op, winnow_dtype dtype) {
+  if (!is_among(op, {"Exp", "Log", "Sigmoid"})) return {};
+  Tolerance tolerance = last_places(dtype, winnow_dtype_size(dtype) == 2 ? 1 : 3);
+  if (op == "Sigmoid" && dtype != WINNOW_FLOAT64) tolerance.absolute += 2e-38;
+  return tolerance;
+}
+
+Case random_case(const std::string& op, winnow_dtype dtype, const Shape& shape, Random& random) {
+  Case test{.op = op, .seed = random.bits(), .tolerance = tolerance_of(op, dtype)};
+  int64_t count = is_among(op, kUnary) ? 1 : 2;
+  if (op == "Where" || op == "Clip") count = 3;
+  if (op == "Min" || op == "Max") count = random.between(1, 5);
+  if (op == "Mod") vary_flag(test, "fmod", random);
+  const int64_t whole = op == "Clip" ? 0 : random.between(0, count - 1);
+  for (int64_t i = 0; i < count; ++i) {
+    const bool is_divisor = i == 1 && (op == "Div" || op == "Mod") && !is_float(dtype);
+    const Array x = mixed(op == "Where" && i == 0 ? WINNOW_BOOL : dtype,
+                          i == whole ? shape : part_of(shape, random), random, !is_divisor);
+    test.inputs.emplace_back(x, random_layout(random), random);
+    if (op == "Clip" && i != 0 && random.one_in(4)) test.inputs.back() = {};
+  }
+  return test;
+}
+
+Case any_case(const Shape& shape, Random& random) {
+  const std::string op = random.pick(random.one_in(5) ? kUnary : kOthers);
+  winnow_dtype dtype = WINNOW_FLOAT32;
+  while (!takes(op, dtype) || random.one_in(2)) dtype = random.pick(kAllTypes);
+  return random_case(op, dtype, shape, random);
+}
+
+TEST_SUITE_BEGIN("elementwise");
+
+TEST_CASE("every elementwise operator in every type") {
+  Random random;
+  for (const Names& ops : {kUnary, kOthers}) {
+    for (const std::string& op : ops) {
+      for (const winnow_dtype dtype : kAllTypes) {
+        if (!takes(op, dtype)) continue;
+        for (const int64_t length : {random.between(1, 63), random.between(64, 700)}) {
+          check(random_case(op, dtype, {length}, random));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("broadcasting with random ranks and strides") {
+  Random random;
+  for (int i = random.scaled(700); i > 0; --i) {
+    const auto rank = static_cast<int>(random.between(0, 8));
+    check(any_case(random_shape(random, rank, random.size_between(1, 12000)), random));
+  }
+}
+
+TEST_CASE("broadcasting over every kind of tile, on several threads") {
+  Random random;
+  for (const Shape& shape : std::vector<Shape>{{1100, 2},
+                                               {2, 700, 4},
+                                               {300, 3, 2, 2},
+                                               {3, 4200},
+                                               {2, 70, 150},
+                                               {40, 3, 140},
+                                               {17000}}) {
+    for (int i = random.scaled(10); i > 0; --i) check(any_case(shape, random));
+  }
+  for (int i = random.scaled(3); i > 0; --i) {
+    check(random_case(random.pick({"Add", "Max", "Div"}), WINNOW_FLOAT32, {3, 301, 310}, random));
+  }
+}
+
+TEST_CASE("one elementwise session with changing inputs") {
+  Random random;
+  for (const char* op : {"Sub", "Clip", "Where"}) {
+    std::vector<Case> tests;
+    for (int i = 0; i < 12; ++i) {
+      tests.push_back(
+          random_case(op, random.pick(kIntegerTypes), random_shape(random, 3, 3000), random));
+    }
+    check_in_one_session(tests);
+  }
+}
+
+TEST_CASE("Exp, Log and Sigmoid over the whole range of float32") {
+  Array x(WINNOW_FLOAT32, {1 << 17});
+  for (int64_t i = 0; i < x.count(); ++i) x.set_bits(i, i << 15 | (i * 7919 & 0x7FFF));
+  const Array edges =
+      float32s({10}, {0, -0.0, 1, kInfinity, -kInfinity, kNan, 88.72283, 88.72284, -103.9, 1e-45});
+  for (const char* op : {"Exp", "Log", "Sigmoid"}) {
+    check({.op = op, .inputs = {x}, .tolerance = tolerance_of(op, WINNOW_FLOAT32)});
+    check({.op = op, .inputs = {edges}, .tolerance = tolerance_of(op, WINNOW_FLOAT32)});
+  }
+  check_gives({"Exp", {}, {float32s({3}, {0, -kInfinity, kInfinity})}},
+              {float32s({3}, {1, 0, kInfinity})});
+}
+
+TEST_CASE("integers are exact, and wrap") {
+  const Array a = int64s({4}, {INT64_MIN, INT64_MAX, -7, 7});
+  const Array b = int64s({4}, {-1, 2, 2, -2});
+  check_gives({"Add", {}, {a, b}}, {int64s({4}, {INT64_MAX, INT64_MIN + 1, -5, 5})});
+  check_gives({"Div", {}, {a, b}}, {int64s({4}, {INT64_MIN, INT64_MAX / 2, -3, -3})});
+  check_gives({"Mod", {}, {a, b}}, {int64s({4}, {0, 1, 1, -1})});
+  check_gives({"Mod", {{"fmod", true}}, {a, b}}, {int64s({4}, {0, 1, -1, 1})});
+  check_gives({"Div", {}, {int32s({}, {INT32_MIN}), int32s({}, {-1})}}, {int32s({}, {INT32_MIN})});
+}
+
+TEST_CASE("Clip's maximum wins over its minimum") {
+  check_gives({"Clip", {}, {int32s({2}, {0, 9}), int32s({}, {5}), int32s({}, {3})}},
+              {int32s({2}, {3, 3})});
+}
+
+TEST_CASE("elementwise operators refuse bad input") {
+  Random random;
+  for (const winnow_dtype dtype : kIntegerTypes) {
+    Array b = mixed(dtype, {5000}, random, false);
+    b.set_bits(random.between(0, 4999), 0);
+    for (const char* op : {"Div", "Mod"}) check_refused({op, {}, {b, b}}, kInvalid, {"zero"});
+  }
+  check_refused({"Add", {}, {counting({2, 3}), counting({2})}}, kInvalid, {"[2, 3]", "[2]"});
+  check_refused({"Add", {}, {counting({1}), int32s({1}, {1})}}, kInvalid, {"float32", "int32"});
+  check_refused({"Exp", {}, {int32s({1}, {1})}}, WINNOW_UNSUPPORTED, {"int32"});
+  check_refused({"Cast", {}, {counting({1})}}, kInvalid, {"to"});
+}
+
+TEST_CASE("Cast between every two types") {
+  Random random;
+  for (const winnow_dtype from : kAllTypes) {
+    for (const winnow_dtype to : kAllTypes) {
+      for (const Shape& shape : {Shape{7}, Shape{9, 70}}) {
+        const Input x(mixed(from, shape, random), random_layout(random), random);
+        check(
+            {"Cast", {{"to", winnow_dtype_name(to)}}, {x}, "", false, random.bits(), Tolerance{}});
+      }
+    }
+  }
+  const Array edges = float32s({6}, {kNan, 0x1p31, -1e30, -1.9, 255.9, kInfinity});
+  check_gives({"Cast", {{"to", "int32"}}, {edges}},
+              {int32s({6}, {0, INT32_MAX, INT32_MIN, -1, 255, INT32_MAX})});
+  check_gives({"Cast", {{"to", "uint8"}}, {edges}},
+              {integers(WINNOW_UINT8, {6}, {0, 255, 0, 0, 255, 255})});
+}
+
+TEST_CASE("Cast of every 16-bit float, and of the ties between them") {
+  for (const winnow_dtype dtype : {WINNOW_FLOAT16, WINNOW_BFLOAT16}) {
+    Array narrow(dtype, {1 << 16});
+    Array ties(WINNOW_FLOAT32, {1 << 16});
+    for (int64_t i = 0; i < 1 << 16; ++i) {
+      narrow.set_bits(i, i);
+      const double sum =
+          reference::to_double(dtype, i) + reference::to_double(dtype, (i + 1) & 0xFFFF);
+      ties.set_bits(i, reference::from_double(WINNOW_FLOAT32, sum / 2));
+    }
+    check({"Cast", {{"to", "float32"}}, {narrow}, "", false, 0, Tolerance{}});
+    check({"Cast", {{"to", winnow_dtype_name(dtype)}}, {ties}, "", false, 0, Tolerance{}});
+  }
+}
+
+TEST_CASE("DequantizeLinear per tensor, per axis and in blocks") {
+  Random random;
+  for (int i = random.scaled(250); i > 0; --i) {
+    const auto rank = static_cast<int>(random.between(1, 8));
+    const Shape shape = random_shape(random, rank, random.size_between(1, 9000));
+    const int64_t axis = random.between(0, rank - 1);
+    Case test{"DequantizeLinear", {{"axis", axis - (i % 2) * rank}}, {}, "", false, random.bits(),
+              Tolerance{}};
+    Shape scales = i % 3 == 0 ? Shape{} : Shape{shape[axis]};
+    if (i % 3 == 2) {
+      const int64_t block = random.size_between(1, 40);
+      scales = shape;
+      scales[axis] = (shape[axis] + block - 1) / block;
+      test.attributes.emplace_back("block_size", block);
+    }
+    vary_choice(test, "output_dtype", {"float32", "float16", "bfloat16"}, random);
+    const auto add = [&](winnow_dtype dtype, const Shape& own) {
+      test.inputs.emplace_back(mixed(dtype, own, random), random_layout(random), random);
+    };
+    add(random.pick({WINNOW_INT8, WINNOW_UINT8, WINNOW_INT16, WINNOW_UINT16, WINNOW_INT32}), shape);
+    add(random.pick({WINNOW_FLOAT32, WINNOW_FLOAT16, WINNOW_BFLOAT16}), scales);
+    if (!random.one_in(3)) add(test.inputs[0].values.dtype(), scales);
+    check(test);
+  }
+}
+
+TEST_CASE("DequantizeLinear checks its scales") {
+  const char* op = "DequantizeLinear";
+  const Array x = int32s({1, 3}, {1, 2, 3});
+  const Array scales = float32s({1, 2}, {2, 10});
+  check_gives({op, {{"block_size", 2}}, {x, scales}}, {float32s({1, 3}, {2, 4, 30})});
+  check_refused({op, {}, {x, scales}}, kInvalid, {"[1, 2]", "[3]"});
+  check_refused({op, {{"block_size", -1}}, {x, scales}}, kInvalid, {"block_size = -1"});
+  check_refused({op, {}, {x, counting({3}), x}}, kInvalid, {"zero_point", "[1, 3]"});
+  check_refused({op, {{"output_dtype", "int8"}}, {x, counting({})}}, kInvalid, {"int8"});
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace winnow::test
