@@ -17,6 +17,7 @@ inline constexpr size_t kFirstSize = sizeof(T);
 // Null reads as all zeros.
 template <class T>
 T read_versioned(const T* source, const char* what) {
+  if (source != nullptr && source->struct_size == sizeof(T)) return *source;
   T result{};
   if (source != nullptr) read_versioned_bytes(source, &result, sizeof(T), kFirstSize<T>, what);
   result.struct_size = sizeof(T);
