@@ -45,7 +45,8 @@ ArgBest::Form ArgBest::choose_form() const {
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
   // Up to here, transposing a row costs less than reducing across lanes and searching it.
-  const bool is_short = length <= std::min<int64_t>(kLongestShortRow, 768 / order_.size);
+  const bool is_short =
+      length <= std::min<int64_t>(kLongestShortRow, (order_.merges ? 1024 : 768) / order_.size);
   if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
   const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;

@@ -1,5 +1,6 @@
 #include "kernels/short_rows.hpp"
 
+#include "kernels/float_mode.hpp"
 #include "kernels/without_sve.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,26 +23,75 @@ constexpr auto kPositions = [] {
   return positions;
 }();
 
-// Returns how many rows it has done. Seeing an element twice changes nothing, so the last squares
-// each way overlap those before.
+// The best element so far in each lane, by its key.
 template <class K, class Key = typename K::Key>
-HWY_INLINE int64_t search_by_squares(const K keys, const Key* rows, int64_t stride, int64_t count,
-                                     int64_t length, Key* best_keys, Key* positions) {
+struct ByKeys {
+  using V = hn::Vec<SquaresTag<Key>>;
+  explicit ByKeys(const K& order) : keys(order), best(hn::Set(SquaresTag<Key>(), keys.floor)) {}
+
+  // Returns the lanes in which `bits` is the new best.
+  HWY_INLINE auto offer(V bits, int /*place*/) {
+    const V key = rough_keys_of(keys, bits);
+    const auto is_better = hn::Gt(key, best);
+    best = hn::Max(best, key);
+    return is_better;
+  }
+  HWY_INLINE bool is_exact() const { return true; }
+  HWY_INLINE V best_keys() const { return best; }
+
+  K keys;
+  V best;
+};
+
+// The same with the CPU's own comparison of floats, in half the instructions. That is exact under
+// DefaultFloatMode unless there is a NaN, which would make a sum NaN too.
+template <class K, Prefer kPrefer, class Key = typename K::Key>
+struct ByFloats {
+  using Float = std::conditional_t<sizeof(Key) == 8, double, float>;
+  using V = hn::Vec<SquaresTag<Key>>;
+  static constexpr SquaresTag<Float> kTag{};
+  static constexpr bool kLargest = kPrefer == Prefer::largest;
+  explicit ByFloats(const K& order)
+      : keys(order),
+        best(hn::Set(kTag, (kLargest ? -1 : 1) * std::numeric_limits<Float>::infinity())) {}
+
+  HWY_INLINE auto offer(V bits, int place) {
+    const auto number = hn::BitCast(kTag, bits);
+    const auto is_better = kLargest ? hn::Gt(number, best) : hn::Lt(number, best);
+    best = kLargest ? hn::Max(best, number) : hn::Min(best, number);
+    sums[place % 2] = hn::Add(sums[place % 2], number);
+    return hn::RebindMask(SquaresTag<Key>(), is_better);
+  }
+  HWY_INLINE bool is_exact() const {
+    return hn::AllFalse(kTag, hn::IsNaN(hn::Add(sums[0], sums[1])));
+  }
+  HWY_INLINE V best_keys() const {
+    return rough_keys_of(keys, hn::BitCast(SquaresTag<Key>(), best));
+  }
+
+  K keys;
+  hn::Vec<SquaresTag<Float>> best;
+  hn::Vec<SquaresTag<Float>> sums[2] = {hn::Zero(kTag), hn::Zero(kTag)};
+};
+
+// Does the rows from `done` up to `count`, or as far as the Leader is exact, and returns where it
+// stopped. Seeing an element twice changes nothing, so the last squares each way overlap.
+template <class Leader, class K, class Key = typename K::Key>
+HWY_NOINLINE int64_t search_by_squares(const K keys, const Rows rows, int64_t done, int64_t count,
+                                       int64_t length, std::byte* best_keys, std::byte* positions) {
   const SquaresTag<Key> tag;
-  count = runs_for_squares<Key>(count, length, stride);
+  const int64_t stride = rows.stride / int64_t{sizeof(Key)};
   const int64_t last_square = std::max<int64_t>(length - kSide<Key>, 0);
-  for (int64_t next = 0; next < count; next += kSquaresWidth<Key>) {
-    const int64_t line = std::min(next, count - kSquaresWidth<Key>);
-    const Key* row = rows + line * stride;
-    auto best = hn::Set(tag, keys.floor);
-    auto best_position = hn::Zero(tag);
+  for (; done < count; done += kSquaresWidth<Key>) {
+    const int64_t line = std::min(done, count - kSquaresWidth<Key>);
+    const Key* row = reinterpret_cast<const Key*>(rows.data) + line * stride;
+    Leader leader(keys);
+    auto position = hn::Zero(tag);
     const auto take = [&](int64_t first, int64_t begin, int64_t end) WINNOW_INLINE_LAMBDA {
       prefetch_squares(row, first);
       visit_squares(row + first, stride, begin, end, [&](int i, auto bits) WINNOW_INLINE_LAMBDA {
-        const auto key = rough_keys_of(keys, bits);
-        const auto position = hn::Set(tag, kPositions<Key>[first + i]);
-        best_position = hn::IfThenElse(hn::Gt(key, best), position, best_position);
-        best = hn::Max(best, key);
+        position = hn::IfThenElse(leader.offer(bits, i), hn::Set(tag, kPositions<Key>[first + i]),
+                                  position);
       });
     };
     int64_t next_first = 0;
@@ -53,8 +103,9 @@ HWY_INLINE int64_t search_by_squares(const K keys, const Key* rows, int64_t stri
       const int64_t first = std::min(next_first, last_square);
       take(first, next_first - first, length);
     }
-    hn::StoreU(best, tag, best_keys + line);
-    hn::StoreU(best_position, tag, positions + line);
+    if (!leader.is_exact()) return done;
+    hn::StoreU(leader.best_keys(), tag, reinterpret_cast<Key*>(best_keys) + line);
+    hn::StoreU(position, tag, reinterpret_cast<Key*>(positions) + line);
   }
   return count;
 }
@@ -66,9 +117,14 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
   const K keys(order);
   int64_t line = 0;
 #if WINNOW_HAS_SQUARES
-  line = search_by_squares(keys, reinterpret_cast<const Key*>(rows.data),
-                           rows.stride / int64_t{sizeof(Key)}, count, length,
-                           reinterpret_cast<Key*>(best_keys), reinterpret_cast<Key*>(positions));
+  const int64_t end = runs_for_squares<Key>(count, length, rows.stride / int64_t{sizeof(Key)});
+  if constexpr (K::kIsFloat && sizeof(Key) >= 4) {
+    const DefaultFloatMode mode;
+    const auto search = keys.flip == 0 ? search_by_squares<ByFloats<K, Prefer::largest>, K>
+                                       : search_by_squares<ByFloats<K, Prefer::smallest>, K>;
+    line = search(keys, rows, 0, end, length, best_keys, positions);
+  }
+  line = search_by_squares<ByKeys<K>>(keys, rows, line, end, length, best_keys, positions);
 #endif
   for (; line < count; ++line) {
     const Best best = best_one_by_one(keys, rows.data + line * rows.stride, length, false);

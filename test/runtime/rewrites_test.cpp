@@ -70,6 +70,28 @@ TEST_CASE("folding that would blow up costs nothing at load, and is refused by t
   CHECK_FAILS(run(session, {}), WINNOW_LIMIT_EXCEEDED, "memory limit");
 }
 
+TEST_CASE("a reduction joins the search of the same lines, if that changes no bit") {
+  const Context context(1);
+  const Array x = float32s({2, 3}, {-0.0, 0, -1, 4, kNan, 2});
+  const auto session_with = [&](const char* reduction, const Attributes& search) {
+    Builder builder = builder_with_x(context);
+    builder.add_node(reduction, {"x"}, {"best"}, {{"axes", {1}}, {"keepdims", false}});
+    builder.add_node("Identity", {"best"}, {"value"});
+    builder.add_node("ArgMax", {"x"}, {"at"}, search);
+    return session_of(context, builder, {"value", "at"});
+  };
+  Session merged = session_with("ReduceMax", {{"axis", 1}});
+  CHECK(running(merged) == Texts{"ArgMax", "Identity"});
+  CHECK(run(merged, {x}) == Arrays{float32s({2}, {-0.0, kNan}), int64s({2}, {0, 1})});
+
+  CHECK(running(session_with("ReduceMin", {{"axis", 1}})).size() == 3);
+  for (const Attribute& difference :
+       Attributes{{"tie", "last"}, {"nan", "ignore"}, {"keepdims", true}}) {
+    CHECK(running(session_with("ReduceMax", {{"axis", 1}, difference})).size() == 3);
+  }
+  CHECK(running(session_with("ReduceMax", {{"axis", 0}})).size() == 3);
+}
+
 TEST_CASE("views take no memory") {
   const Context context(1);
   Builder builder = builder_with_x(context);
