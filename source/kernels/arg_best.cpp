@@ -65,7 +65,7 @@ void ArgBest::choose_batches() {
   const int64_t lanes = kernels_.lanes;
   segment_length_ = length;
   if (form_ == Form::short_rows) {
-    lines_.set_even_width(std::min<int64_t>(4 * kTileBytes / size / length, 1024), 32);
+    lines_.set_even_width(std::min<int64_t>(16 * kTileBytes / size / length, 2048), 32);
   } else if (form_ == Form::columns) {
     // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
     segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);

@@ -149,6 +149,34 @@ void list_marks(const uint64_t* words, int64_t count, int64_t marks, uint32_t* p
   }
 }
 
+int64_t advance_steps([[maybe_unused]] const Advance& move, [[maybe_unused]] uint32_t* steps,
+                      [[maybe_unused]] int64_t count, [[maybe_unused]] std::byte* coordinates) {
+  int64_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  if (std::max(move.length, move.factor) > UINT32_MAX) return 0;
+  const Tag<uint64_t> tag;
+  const hn::Rebind<uint32_t, Tag<uint64_t>> narrow;
+  const auto wide = [&](int64_t value) HWY_ATTR { return splat(static_cast<uint64_t>(value)); };
+  const auto multiply = [&](Vec<uint64_t> a, Vec<uint64_t> b) HWY_ATTR {
+    return hn::MulEven(hn::BitCast(Tag<uint32_t>(), a), hn::BitCast(Tag<uint32_t>(), b));
+  };
+  const auto start = wide(move.start);
+  const auto length = wide(move.length);
+  const auto factor = wide(move.factor);
+  const auto addend = wide(move.addend);
+  for (; done + lane_count<uint64_t>() <= count; done += lane_count<uint64_t>()) {
+    const auto step = hn::PromoteTo(tag, hn::LoadU(narrow, steps + done));
+    const auto carry = hn::ShiftRight<32>(hn::Add(multiply(step, factor), addend));
+    store_vector<uint64_t>(hn::Sub(hn::Add(start, step), multiply(carry, length)), coordinates,
+                           done);
+    hn::StoreU(hn::TruncateTo(narrow, carry), narrow, steps + done);
+  }
+#endif
+  return done;
+}
+
+Marker::AdvanceSteps choose_advance() { return advance_steps; }
+
 Marker::Mark choose_mark(int item_size) {
   return with_width(item_size, []<class T>(T) -> Marker::Mark { return mark<T>; });
 }
@@ -164,10 +192,12 @@ namespace winnow::internal {
 
 HWY_EXPORT(choose_mark);
 HWY_EXPORT(choose_list);
+HWY_EXPORT(choose_advance);
 
 Marker::Marker(int item_size)
     : mark_(HWY_DYNAMIC_DISPATCH(choose_mark)(item_size)),
-      list_(HWY_DYNAMIC_DISPATCH(choose_list)()) {}
+      list_(HWY_DYNAMIC_DISPATCH(choose_list)()),
+      advance_(HWY_DYNAMIC_DISPATCH(choose_advance)()) {}
 
 }  // namespace winnow::internal
 #endif

@@ -13,6 +13,15 @@ struct MarkRule {
   uint64_t high;
 };
 
+// Moves from the coordinate `start` along an axis of `length`. What a step carries over to the axis
+// before is (step * factor + addend) >> 32.
+struct Advance {
+  int64_t start;
+  int64_t length;
+  int64_t factor;
+  int64_t addend;
+};
+
 class Marker {
  public:
   // Elements are marked this many at a time.
@@ -35,12 +44,21 @@ class Marker {
     list_(words, count, marks, positions);
   }
 
+  // Turns leading `steps` into int64 coordinates, in whole vectors, and leaves their carries in
+  // their place. Returns how many it has done.
+  int64_t advance(const Advance& move, uint32_t* steps, int64_t count,
+                  std::byte* coordinates) const {
+    return advance_(move, steps, count, coordinates);
+  }
+
+  using AdvanceSteps = int64_t (*)(const Advance&, uint32_t*, int64_t, std::byte*);
   using Mark = int64_t (*)(const std::byte*, int64_t, const MarkRule&, uint64_t*);
   using List = void (*)(const uint64_t*, int64_t, int64_t, uint32_t*);
 
  private:
   Mark mark_;
   List list_;
+  AdvanceSteps advance_;
 };
 
 }  // namespace winnow::internal

@@ -15,44 +15,31 @@ MarkRule not_zero(DType dtype) {
   return {mask, 1, mask};
 }
 
-// Adds each of the `steps`, which are below kTileLength, to the coordinate `start` along an axis of
-// `length`. Writes the coordinates, and leaves in `steps` what carries over to the axis before.
-template <class Index>
-void advance(int64_t start, int64_t length, uint32_t* steps, int64_t count, std::byte* target) {
-  // The carry is (step * factor + addend) >> 32: a division for a short axis, and for a long one,
-  // which can carry 1 at most, a comparison.
+// For steps below kTileLength. The carry is a division for a short axis, and for a long one, which
+// can carry 1 at most, a comparison.
+Advance advance_from(int64_t start, int64_t length) {
   constexpr int64_t kOne = int64_t{1} << 32;
-  const bool is_short = length < kTileLength;
-  const int64_t factor = is_short ? kOne / length + 1 : 1;
-  const int64_t addend = is_short ? start * factor : kOne - std::min(length - start, kTileLength);
+  if (length >= kTileLength)
+    return {start, length, 1, kOne - std::min(length - start, kTileLength)};
+  const int64_t factor = kOne / length + 1;
+  return {start, length, factor, start * factor};
+}
+
+// Writes the coordinates, and leaves in `steps` what carries over to the axis before.
+template <class Index>
+void advance(const Advance move, uint32_t* steps, int64_t begin, int64_t end, std::byte* target) {
 #pragma GCC unroll 2
-  for (int64_t i = 0; i < count; ++i) {
+  for (int64_t i = begin; i < end; ++i) {
     const int64_t step = steps[i];
-    const int64_t carry = (step * factor + addend) >> 32;
-    store(static_cast<Index>(start + step - carry * length), target, i);
+    const int64_t carry = (step * move.factor + move.addend) >> 32;
+    store(static_cast<Index>(move.start + step - carry * move.length), target, i);
     steps[i] = static_cast<uint32_t>(carry);
   }
 }
 
-// The same for the first axis, which never carries.
-template <class Index>
-void advance_first(int64_t start, int64_t, uint32_t* steps, int64_t count, std::byte* target) {
-  constexpr int64_t kBlock = 4;
-  int64_t i = 0;
-  for (; i + kBlock <= count; i += kBlock) {
-    // In this form compilers use vector instructions.
-    std::array<Index, kBlock> block;
-    for (size_t j = 0; j < kBlock; ++j) block[j] = static_cast<Index>(start + (steps + i)[j]);
-    store(block, target, i / kBlock);
-  }
-  for (; i < count; ++i) store(static_cast<Index>(start + steps[i]), target, i);
-}
-
-auto advance_for(DType index_type, bool is_first) {
-  const auto choose = [&]<class Index>(Index) {
-    return is_first ? advance_first<Index> : advance<Index>;
-  };
-  return is_float(index_type) ? choose(float{}) : with_width(element_size(index_type), choose);
+auto advance_for(DType index_type) {
+  if (is_float(index_type)) return advance<float>;
+  return with_width(element_size(index_type), []<class Index>(Index) { return advance<Index>; });
 }
 
 }  // namespace
@@ -107,8 +94,11 @@ void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* sc
                std::min(kTileLength, length_ - rest), marks, steps);
   for (int axis = dims_.rank() - 1; axis >= 0; --axis) {
     const int64_t place = axis * starts[tile_count_] + starts[tile];
-    advance_for(index_type_, axis == 0)(rest % dims_[axis], dims_[axis], steps, marks,
-                                        coordinates + place * element_size(index_type_));
+    std::byte* target = coordinates + place * element_size(index_type_);
+    const Advance move = advance_from(rest % dims_[axis], dims_[axis]);
+    const int64_t done =
+        index_type_ == WINNOW_INT64 ? marker_.advance(move, steps, marks, target) : 0;
+    advance_for(index_type_)(move, steps, done, marks, target);
     rest /= dims_[axis];
   }
 }
