@@ -67,7 +67,10 @@ struct Scalar {
   // Of equals and of NaNs, the first.
   static HWY_INLINE T minimum(T a, T b) { return (is_nan(a) | (a <= b)) != 0 ? a : b; }
   static HWY_INLINE T maximum(T a, T b) { return (is_nan(a) | (a >= b)) != 0 ? a : b; }
-  static HWY_INLINE T clip(T a, T least, T most) { return minimum(maximum(a, least), most); }
+  static HWY_INLINE T clip(T a, T least, T most) {
+    const T raised = maximum(a, least);
+    return (is_nan(a) | (raised <= most) | is_nan(least)) != 0 ? raised : most;
+  }
 
   static HWY_INLINE uint8_t equal(T a, T b) { return a == b; }
   static HWY_INLINE uint8_t less(T a, T b) { return a < b; }
@@ -101,14 +104,13 @@ bool divide_checked(void* results, int64_t count, const void* a, const void* b, 
 
 template <Operation kOperation>
 bool map_floats(void* results, int64_t count, const void* a, const void*, const void*) {
-  for_vectors<float>(0, count, [&](auto place) WINNOW_INLINE_LAMBDA {
-    Floats x = place.load(static_cast<const float*>(a));
-    prefetch(static_cast<const float*>(a) + place.index, kPrefetchDistance);
-    if constexpr (kOperation == Operation::exponential) x = exponential(x);
-    if constexpr (kOperation == Operation::logarithm) x = logarithm(x);
-    if constexpr (kOperation == Operation::sigmoid) x = sigmoid(x);
-    place.store(x, static_cast<float*>(results));
-  });
+  const auto function = [](Floats x) WINNOW_INLINE_LAMBDA {
+    if constexpr (kOperation == Operation::exponential) return exponential(x);
+    if constexpr (kOperation == Operation::logarithm) return logarithm(x);
+    if constexpr (kOperation == Operation::sigmoid) return sigmoid(x);
+  };
+  transform_floats(static_cast<const float*>(a), static_cast<float*>(results), count, 0,
+                   kPrefetchDistance, function);
   return true;
 }
 

@@ -171,14 +171,17 @@ HWY_INLINE float sum_exponentials(const float* source, float* target, int64_t le
   double total = 0;
   for (int64_t first = 0; first < length; first += stretch) {
     Floats sums = splat(0.0F);
-    const int64_t end = std::min(first + stretch, length);
-    for_vectors<float>(first, end, [&](auto place) WINNOW_INLINE_LAMBDA {
-      prefetch(source + place.index, ahead);
-      const Floats x = hn::Sub(place.load(source, -kInfinity), maximum);
-      const Floats power = exponential_of_nonpositive(x);
-      if constexpr (kStores) place.store(power, target);
+    const auto add_power = [&](Floats x) WINNOW_INLINE_LAMBDA {
+      const Floats power = exponential_of_nonpositive(hn::Sub(x, maximum));
       sums = hn::Add(sums, power);
-    });
+      return power;
+    };
+    const int64_t count = std::min(stretch, length - first);
+    if constexpr (kStores) {
+      transform_floats(source + first, target + first, count, -kInfinity, ahead, add_power);
+    } else {
+      transform_floats(source + first, nullptr, count, -kInfinity, ahead, add_power);
+    }
     total += sum_of_lanes<float>(sums);
   }
   return static_cast<float>(total);

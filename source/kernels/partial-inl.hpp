@@ -66,6 +66,43 @@ HWY_INLINE void for_vectors(int64_t first, int64_t end, const Visit& visit) {
   if (index < end) visit(PartialVector<T>{index, end - index});
 }
 
+// Stores `function` of each vector, unless `target` is null. `ahead` is the distance in bytes at
+// which to prefetch.
+//
+// A load waits for an earlier store to the same place in another page, and large arrays tend to
+// start at about the same place. So the loads run ahead of the stores, which a slow function
+// delays.
+template <class Target, class Function>
+HWY_INLINE void transform_floats(const float* source, Target target, int64_t count, float filler,
+                                 int64_t ahead, const Function& function) {
+  const auto store = [&](auto place, [[maybe_unused]] Vec<float> vector) WINNOW_INLINE_LAMBDA {
+    if constexpr (!std::is_null_pointer_v<Target>) place.store(vector, target);
+  };
+  const int64_t lanes = lane_count<float>();
+  int64_t i = 0;
+  if (HWY_TARGET != HWY_SCALAR && count >= 16 * lanes) {
+    auto a = load_vector<float>(source);
+    auto b = load_vector<float>(source, lanes);
+    auto c = load_vector<float>(source, 2 * lanes);
+    auto d = load_vector<float>(source, 3 * lanes);
+    for (; i + 6 * lanes <= count; i += 2 * lanes) {
+      prefetch_two_vectors(source + i, ahead);
+      const auto first = function(a);
+      const auto second = function(b);
+      a = c;
+      b = d;
+      c = load_vector<float>(source, i + 4 * lanes);
+      d = load_vector<float>(source, i + 5 * lanes);
+      store(WholeVector<float>{i}, first);
+      store(WholeVector<float>{i + lanes}, second);
+    }
+  }
+  for_vectors<float>(i, count, [&](auto place) WINNOW_INLINE_LAMBDA {
+    prefetch(source + place.index, ahead);
+    store(place, function(place.load(source, filler)));
+  });
+}
+
 }  // namespace winnow::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
