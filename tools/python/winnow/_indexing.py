@@ -9,7 +9,7 @@ from ._cache import CachedOperator, as_setting
 from ._functions import IndexType
 from ._tensors import Array, TensorLike
 
-Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
+Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min", "mean"]
 
 _nms = CachedOperator(
     "NonMaxSuppression",
