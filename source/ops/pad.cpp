@@ -64,6 +64,10 @@ class Pad final : public Execution {
       shape[axis] = checked_add(checked_add(x.shape[axis], before_[axis]), after_[axis]);
       kept_.shape[axis] = checked_add(x.shape[axis] + std::min<int64_t>(before_[axis], 0),
                                       std::min<int64_t>(after_[axis], 0));
+      // A constant can make up for what is removed beyond the input.
+      if (attributes_.mode() == schema::PadMode::constant && shape[axis] >= 0) {
+        kept_.shape[axis] = std::max<int64_t>(kept_.shape[axis], 0);
+      }
       if (kept_.shape[axis] < 0) {
         reject("pads removes more than the %" PRId64 " elements of axis %d", x.shape[axis], axis);
       }

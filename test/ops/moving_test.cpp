@@ -179,7 +179,9 @@ TEST_CASE("bad parameters of the moving glue are refused") {
   CHECK_FAILS(results("Tile", {{"repeats", {1, INT64_MAX}}}, {x}), WINNOW_LIMIT_EXCEEDED,
               "overflows");
   CHECK_FAILS(results("Pad", {{"pads", {1, 1}}}, {x}), kInvalid, "pads has 2");
-  CHECK_FAILS(results("Pad", {{"pads", {INT64_MIN, 0, INT64_MAX, 0}}}, {x}), kInvalid, "removes");
+  CHECK_FAILS(results("Pad", {{"pads", {INT64_MIN, 0, 1, 0}}}, {x}), kInvalid, "removes");
+  CHECK_FAILS(results("Pad", {{"pads", {INT64_MIN, 0, INT64_MAX, 0}}, {"mode", "edge"}}, {x}),
+              kInvalid, "removes");
   CHECK_FAILS(results("Range", {}, {zero, zero, zero}), kInvalid, "delta is 0");
   CHECK_FAILS(results("ConstantOfShape", {{"shape", {-1}}}, {}), kInvalid, "negative");
 }

@@ -130,7 +130,7 @@ Arrays pad(const Call& call) {
   for (size_t axis = 0; axis < rank; ++axis) {
     shape[axis] += pads[axis] + pads[rank + axis];
     kept[axis] += std::min<int64_t>(pads[axis], 0) + std::min<int64_t>(pads[rank + axis], 0);
-    require(kept[axis] >= 0, "too much is removed");
+    require((mode == "constant" ? shape : kept)[axis] >= 0, "too much is removed");
   }
   require(mode == "constant" || product(kept) > 0 || product(shape) == 0,
           "nothing can be repeated");
