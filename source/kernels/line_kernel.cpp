@@ -144,12 +144,30 @@ void running_sum_columns(const LineTile& given, const LineOperation& operation) 
   }
 }
 
+// A logarithm's sum leaves out the maximum's term of 1, which would round the small terms away. So
+// the terms of 1 are counted apart, in `ones`.
+template <bool kLogarithm>
+HWY_INLINE void add_power(Floats x, Floats power, Floats& sums, Floats& ones) {
+  if constexpr (kLogarithm) {
+    const auto is_maximum = hn::Eq(x, splat(0.0F));
+    ones = hn::Add(ones, hn::IfThenElseZero(is_maximum, power));
+    power = hn::IfThenZeroElse(is_maximum, power);
+  }
+  sums = hn::Add(sums, power);
+}
+
+// The second term makes up for the rounding of 1 + x.
+HWY_INLINE Floats logarithm_of_one_plus(Floats x) {
+  const Floats rounded = hn::Add(x, splat(1.0F));
+  return hn::Add(logarithm(rounded), hn::Div(hn::Sub(x, hn::Sub(rounded, splat(1.0F))), rounded));
+}
+
 // Turns sums of exponentials into what the last pass needs.
 template <bool kLogarithm>
 HWY_INLINE void finish_sums(float* sums, int64_t count) {
   for_vectors<float>(0, count, [&](auto place) WINNOW_INLINE_LAMBDA {
     const Floats total = place.load(sums, 1.0F);
-    place.store(kLogarithm ? logarithm(total) : hn::Div(splat(1.0F), total), sums);
+    place.store(kLogarithm ? logarithm_of_one_plus(total) : hn::Div(splat(1.0F), total), sums);
   });
 }
 
@@ -163,28 +181,32 @@ HWY_INLINE void normalise(const Place& place, const float* source, float* target
 }
 
 // The sum of exp(x - maximum) along a row. `ahead` is the distance to what will be read next.
-template <bool kStores>
+template <bool kLogarithm>
 HWY_INLINE float sum_exponentials(const float* source, float* target, int64_t length,
                                   Floats maximum, int64_t ahead) {
   // A float32 sum of more terms would drift.
   const int64_t stretch = 128 * lane_count<float>();
   double total = 0;
+  double other_ones = kLogarithm ? -1 : 0;
   for (int64_t first = 0; first < length; first += stretch) {
     Floats sums = splat(0.0F);
-    const auto add_power = [&](Floats x) WINNOW_INLINE_LAMBDA {
-      const Floats power = exponential_of_nonpositive(hn::Sub(x, maximum));
-      sums = hn::Add(sums, power);
+    Floats ones = sums;
+    const auto add_term = [&](Floats x) WINNOW_INLINE_LAMBDA {
+      const Floats shifted = hn::Sub(x, maximum);
+      const Floats power = exponential_of_nonpositive(shifted);
+      add_power<kLogarithm>(shifted, power, sums, ones);
       return power;
     };
     const int64_t count = std::min(stretch, length - first);
-    if constexpr (kStores) {
-      transform_floats(source + first, target + first, count, -kInfinity, ahead, add_power);
+    if constexpr (kLogarithm) {
+      transform_floats(source + first, nullptr, count, -kInfinity, ahead, add_term);
     } else {
-      transform_floats(source + first, nullptr, count, -kInfinity, ahead, add_power);
+      transform_floats(source + first, target + first, count, -kInfinity, ahead, add_term);
     }
     total += sum_of_lanes<float>(sums);
+    if constexpr (kLogarithm) other_ones += sum_of_lanes<float>(ones);
   }
-  return static_cast<float>(total);
+  return static_cast<float>(total + other_ones);
 }
 
 // Each pass takes all rows, so that short ones overlap in the CPU. Whatever the maximum makes of a
@@ -200,8 +222,8 @@ void softmax_rows(const LineTile& given, const LineOperation&) {
   }
   const int64_t next_tile = tile.rows * given.source_pitch * int64_t{sizeof(float)};
   for (int64_t row = 0; row < tile.rows; ++row) {
-    sums[row] = sum_exponentials<!kLogarithm>(tile.source(row), tile.target(row), tile.columns,
-                                              splat(maxima[row]), next_tile);
+    sums[row] = sum_exponentials<kLogarithm>(tile.source(row), tile.target(row), tile.columns,
+                                             splat(maxima[row]), next_tile);
   }
   finish_sums<kLogarithm>(sums, tile.rows);
   for (int64_t row = 0; row < tile.rows; ++row) {
@@ -220,6 +242,8 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
   float* sums = maxima + tile.columns;
   std::copy_n(tile.source(0), tile.columns, maxima);
   std::fill_n(sums, tile.columns, 0.0F);
+  float* other_ones = sums + tile.columns;
+  if constexpr (kLogarithm) std::fill_n(other_ones, tile.columns, -1.0F);
   for (int64_t row = 1; row < tile.rows; ++row) {
     for_vectors<float>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
       place.store(hn::Max(place.load(maxima), place.load(tile.source(row))), maxima);
@@ -231,8 +255,15 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
       const Floats x = hn::Sub(place.load(tile.source(row)), place.load(maxima));
       const Floats power = exponential_of_nonpositive(x);
       if constexpr (!kLogarithm) place.store(power, tile.target(row));
-      place.store(hn::Add(place.load(sums), power), sums);
+      Floats sum = place.load(sums);
+      Floats ones = kLogarithm ? place.load(other_ones) : sum;
+      add_power<kLogarithm>(x, power, sum, ones);
+      place.store(sum, sums);
+      if constexpr (kLogarithm) place.store(ones, other_ones);
     });
+  }
+  if constexpr (kLogarithm) {
+    for (int64_t column = 0; column < tile.columns; ++column) sums[column] += other_ones[column];
   }
   finish_sums<kLogarithm>(sums, tile.columns);
   for (int64_t row = 0; row < tile.rows; ++row) {
@@ -249,13 +280,15 @@ void softmax_float64_rows(const LineTile& given, const LineOperation& operation)
   for (int64_t row = 0; row < tile.rows; ++row) {
     const double* source = tile.source(row);
     double* target = tile.target(row);
-    const double maximum = *std::max_element(source, source + tile.columns);
-    double total = 0;
+    const int64_t best = std::max_element(source, source + tile.columns) - source;
+    const double maximum = source[best];
+    double others = 0;
     for (int64_t i = 0; i < tile.columns; ++i) {
       target[i] = std::exp(source[i] - maximum);
-      total += target[i];
+      others += i == best ? target[i] - 1 : target[i];  // 0 for the best, unless it is not finite
     }
-    const double shift = std::log(total);
+    const double total = 1 + others;
+    const double shift = std::log1p(others);
     for (int64_t i = 0; i < tile.columns; ++i) {
       target[i] = is_logarithm ? source[i] - maximum - shift : target[i] / total;
     }

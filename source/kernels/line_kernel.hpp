@@ -25,7 +25,7 @@ struct LineTile {
   int64_t target_pitch;
   int64_t rows;
   int64_t columns;
-  void* spare;  // two elements for each line
+  void* spare;  // three elements for each line
 };
 
 using LineKernel = void (*)(const LineTile& tile, const LineOperation& operation);

@@ -74,7 +74,7 @@ LineLoop::LineLoop(const Tensor& x, int axis, const LineOperation& operation, DT
                        std::max(x.item_size(), output_size_));
   widened_ = layout.add(widen_ != nullptr ? count : 0, working_size_);
   results_ = layout.add(scatters || narrow_ != nullptr ? result_count : 0, working_size_);
-  spare_ = layout.add(2 * lines_.width(), working_size_);
+  spare_ = layout.add(3 * lines_.width(), working_size_);
   worker_size_ = layout.size();
   workers_ = executor.workers_for(static_cast<double>(x.count()) * (is_sum() ? 0.08 : 0.3));
 }
