@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from . import references
+from . import references, tails
 from .cases import Array, Case, Parameter
 from .data import make_inputs
 
@@ -51,6 +52,8 @@ class Problem:
     case: Case
     inputs: list[Array]
     expected: list[Array]
+    # An ONNX file that stands in the place of an operation.
+    model: Path | None = None
 
     @property
     def operation(self) -> Operation:
@@ -64,10 +67,13 @@ class Problem:
         inputs = [blank_like(array) for array in self.inputs]
         for copy, array in zip(inputs, self.inputs, strict=True):
             np.copyto(copy, array)
-        return Problem(self.case, inputs, self.expected)
+        return Problem(self.case, inputs, self.expected, self.model)
 
 
 def make_problem(case: Case) -> Problem:
+    if case.op == "tail":
+        tail = tails.load(case.data)
+        return Problem(case, tail.inputs, tail.results, tail.model)
     inputs = make_inputs(case)
     return Problem(case, inputs, OPERATIONS[case.op].reference(case, *inputs))
 
@@ -96,6 +102,8 @@ def picks_same_numbers(problem: Problem, indices: Array) -> bool:
 
 def is_right(problem: Problem, outputs: Sequence[Array]) -> bool:
     """Allows any order of ties, any width of integers, and axes of length 1 kept or dropped."""
+    if problem.model:
+        return tails.same_results(outputs, problem.expected)
     if len(outputs) != len(problem.expected):
         return False
     shaped = []

@@ -2,7 +2,7 @@
 #
 # Usage: tools/dev bench [SECTION...] [OPTION...]
 #
-# The sections are core, real, family, threads, tiny, sweep and scaling. All of them together take
+# The sections are core, real, family, tails, threads, tiny, sweep and scaling. All of them together take
 # about five minutes, on a machine that does nothing else. Those that are not run stay on the page.
 #
 #   --output DIR    write docs/ under DIR, not in the checkout

@@ -19,12 +19,13 @@ WINNOW_FROM_C = Entrant("Winnow from C", f"{__name__}.winnow_c")
 WINNOW_TWO_THREADS = Entrant("Winnow, 2 threads", WINNOW.module, threads=2)
 FLOOR = Entrant("Floor", f"{__name__}.floor")
 FLOOR_TWO_THREADS = Entrant("Floor, 2 threads", FLOOR.module, threads=2)
+ONNX_RUNTIME = Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer")
 
 # The ratio is taken against the fastest of these.
 PEERS = (
     Entrant("NumPy", f"{__name__}.numpy_peer"),
     Entrant("PyTorch", f"{__name__}.torch_peer"),
-    Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer"),
+    ONNX_RUNTIME,
 )
 ENGINES = (
     Entrant("MNN", f"{__name__}.mnn_peer"),

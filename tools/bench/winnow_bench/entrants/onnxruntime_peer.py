@@ -8,7 +8,7 @@ import onnxruntime
 from ..cases import Array
 from ..operations import Problem, blank_like
 from .onnx_graphs import element_type, graph_spellings
-from .spelling import Spellings
+from .spelling import Spellings, from_python
 from .staging import Steps
 
 FATAL_MESSAGES_ONLY = 4
@@ -43,4 +43,8 @@ def version() -> str:
 
 
 def spellings(problem: Problem, threads: int) -> Spellings:
+    if model := problem.model:
+        return {
+            "the model": lambda: from_python(problem, *load(problem, threads, model.read_bytes()))
+        }
     return graph_spellings(problem, partial(load, problem, threads))

@@ -13,7 +13,14 @@ def version() -> str:
     return winnow_c.version()
 
 
+def bound(problem: Problem, session: winnow.Session) -> Prepared:
+    step = session.bind(*problem.inputs)
+    return from_python(problem, step, lambda: step.outputs)
+
+
 def spellings(problem: Problem, threads: int) -> Spellings:
+    if model := problem.model:
+        return {"the model": lambda: bound(problem, winnow.Session.load(model, threads=threads))}
     operation = problem.operation
     attributes: dict[str, Any] = operation.attributes(problem.case)
 
@@ -29,7 +36,6 @@ def spellings(problem: Problem, threads: int) -> Spellings:
             if error.status == "unsupported":
                 raise MissingOperatorError(f"no {operation.winnow_type} in this build") from error
             raise
-        step = session.bind(*problem.inputs)
-        return from_python(problem, step, lambda: step.outputs)
+        return bound(problem, session)
 
     return {operation.winnow_type: prepare}

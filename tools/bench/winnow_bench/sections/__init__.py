@@ -1,6 +1,6 @@
 """The parts of the page, in its order. Each can be run alone."""
 
-from . import rows, scaling, sweep, threads, tiny
+from . import model_tails, rows, scaling, sweep, threads, tiny
 
 SECTIONS = {
     section.name: section
@@ -8,6 +8,7 @@ SECTIONS = {
         rows.CORE,
         rows.REAL,
         rows.FAMILY,
+        model_tails.SECTION,
         threads.SECTION,
         tiny.SECTION,
         sweep.SECTION,
