@@ -135,7 +135,9 @@ def _read_file(path: str, gibibytes: int) -> bytes:
                 pieces.append(piece)
                 size = max(size, len(pieces) << 20)
         if size > limit:
-            raise Error("limit_exceeded", f"{path!r} exceeds the limit of {gibibytes} GiB for a graph")
+            raise Error(
+                "limit_exceeded", f"{path!r} exceeds the limit of {gibibytes} GiB for a graph"
+            )
         return b"".join(pieces)
     except OSError as error:
         raise Error("invalid_argument", f"cannot read {path!r}: {error.strerror}") from error

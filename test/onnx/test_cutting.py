@@ -1,0 +1,169 @@
+"""winnow convert --from and --head, and the other commands on an ONNX file."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from models import assert_same, parse, random, run_onnxruntime, run_winnow, save
+
+import winnow
+
+INPUTS = {"x": random(5, 4), "scale": np.float32([2])}
+CONVERT = ("convert", "model.onnx", "tail.wnn")
+
+
+@pytest.fixture
+def model():
+    """Its constant `two` serves both parts, and its output `side` needs no tail."""
+    model = parse("""(float[batch, 4] x, float[1] scale) => (float[batch, 2] y, int64[batch, 2] at,
+                      float[batch, 4] side)
+        <float[4, 3] w = {1, 2, 3, -4, 5, 6, 7, -8, 9, 1, 0, 2}, int64[1] k = {2},
+         float[batch, 3] logits> {
+            two = Constant<value_float=2.0>()
+            doubled = Mul(x, two)
+            side = Tanh(doubled)
+            logits = MatMul(side, w)
+            halved = Div(logits, two)
+            best, at = TopK(halved, k)
+            y = Mul(best, scale)
+        }""")
+    save(model)
+    return model
+
+
+def assert_parts_agree(inputs=INPUTS, head="head.onnx"):
+    middle = run_onnxruntime(head, inputs)
+    results = middle | run_winnow("tail.wnn", inputs | middle)
+    assert_same(results, run_onnxruntime("model.onnx", inputs))
+
+
+def test_auto_takes_the_longest_tail_and_says_where(program, model):
+    text = " ".join(program(*CONVERT, "--from", "auto", "--head", "head.onnx").split())
+    assert "4 in the head, 4 in the tail Cut at" in text
+    assert "logits float32 [batch, 3]" in text
+    assert text.endswith("side")
+    assert winnow.Session.load("tail.wnn").input_names == ("logits", "scale")
+    onnx.checker.check_model("head.onnx", full_check=True)
+    head = onnx.load("head.onnx").graph
+    assert [x.name for x in (*head.input, *head.initializer)] == ["x", "w"]
+    assert_parts_agree()
+
+
+@pytest.mark.parametrize(
+    "tensors", ["logits", "halved", "best,at", "best", "scale,logits", "best,logits"]
+)
+def test_cut_at_named_tensors(program, model, tensors):
+    program(*CONVERT, "--from", tensors, "--head", "parts/head.onnx")
+    assert_parts_agree(head="parts/head.onnx")
+
+
+def test_a_name_may_hold_a_comma(program, model):
+    model.graph.node[3].output[0] = model.graph.node[4].input[0] = "a,b"
+    program("convert", save(model), "tail.wnn", "--from", "a,b")
+    assert winnow.Session.load("tail.wnn").input_names == ("a,b", "scale")
+
+
+def test_an_input_is_not_handed_over_for_its_shape_alone(program):
+    save(parse("(float[n, 4] x) => (y) { t = Tanh(x) size = Shape(x) y = Reshape(t, size) }"))
+    program(*CONVERT, "--from", "auto", "--head", "head.onnx")
+    assert winnow.Session.load("tail.wnn").input_names == ("t", "size")
+    assert_parts_agree()
+
+
+def test_what_a_subgraph_uses_stays_in_the_head(program):
+    graph = """(float[n, 4] x) => (y) <bool c = {1}> {
+        t = Neg(x)
+        u = If(c) <then_branch = a () => (float[n, 4] p) { p = Abs(t) },
+                   else_branch = b () => (float[n, 4] q) { q = Exp(t) }>
+        y = ArgMax(u) }"""
+    program("convert", save(parse(graph)), "tail.wnn", "--from", "auto", "--head", "head.onnx")
+    assert [node.op_type for node in onnx.load("head.onnx").graph.node] == ["Neg", "If"]
+    assert_parts_agree()
+
+
+def test_auto_does_not_cut_at_a_type_that_winnow_lacks(program):
+    save(parse("(float[n, 4] x) => (y) { s = Cast<to=8>(x) f = Cast<to=1>(s) y = Neg(f) }"))
+    program(*CONVERT, "--from", "auto")
+    assert winnow.Session.load("tail.wnn").input_names == ("f",)
+
+
+def test_the_head_keeps_fields_newer_than_the_protobuf_classes(program, model):
+    graph = model.graph
+    for item in (graph, graph.node[3], graph.initializer[0], graph.input[0], graph.value_info[0]):
+        item.metadata_props.add(key="origin", value="kept")
+    model.configuration.add(name="devices", num_devices=2)
+    program("convert", save(model), "tail.wnn", "--from", "auto", "--head", "head.onnx")
+    head = onnx.load("head.onnx")
+    assert head.configuration == model.configuration
+    assert head.graph.metadata_props == graph.metadata_props
+    assert head.graph.node[3] == graph.node[3]
+    assert head.graph.initializer[0] == graph.initializer[0]
+    assert head.graph.input[0] == graph.input[0]
+    assert head.graph.output[0] == graph.value_info[0]
+
+
+def test_a_head_in_another_folder_takes_its_external_data_along(program, model):
+    weights = onnx.numpy_helper.to_array(model.graph.initializer[0])
+    model.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(weights, "w"))
+    onnx.save(
+        model, "model.onnx", save_as_external_data=True, location="old.onnx.data", size_threshold=0
+    )
+    program(*CONVERT, "--from", "auto", "--head", "parts/head.onnx")
+    assert Path("parts/head.onnx.data").read_bytes() == weights.tobytes()
+    assert_parts_agree(head="parts/head.onnx")
+    assert "a part of the model" in program.refuses(
+        *CONVERT, "--from", "auto", "--head", "old.onnx"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--from missing", "no tensor of that name"),
+        ("--from logits,", "no tensor of that name"),
+        ("--from w", "it is an initialiser"),
+        ("--from logits,logits", "named twice"),
+        ("--from logits,halved", "no output of the tail needs it"),
+        ("--from doubled", "2 nodes are not supported"),
+        ("--from auto --head model.onnx", "a part of the model"),
+        ("--from auto --head tail.wnn", "must end in .onnx"),
+        ("--from auto --head model.onnx/head.onnx", "Not a directory"),
+    ],
+)
+def test_a_bad_cut_writes_nothing(program, model, options, reason):
+    assert reason in program.refuses(*CONVERT, *options.split())
+    assert os.listdir() == ["model.onnx"]
+    assert onnx.load("model.onnx") == model
+
+
+def test_both_files_are_written_or_neither(program, model):
+    Path("tail.wnn").write_text("earlier")
+    Path("head.onnx").mkdir()
+    for tail in ("tail.wnn", "new/folder/tail.wnn"):
+        arguments = ("convert", "model.onnx", tail, "--from", "auto", "--head", "head.onnx")
+        assert "Is a directory" in program.refuses(*arguments)
+    assert Path("tail.wnn").read_text() == "earlier"
+    assert sorted(os.listdir()) == ["head.onnx", "model.onnx", "tail.wnn"]
+
+
+def test_cuts_that_have_no_head_or_no_tail(program):
+    save(parse("(float[4] x) => (y) { y = Tanh(x) }"))
+    assert "can run no tail" in program.refuses(*CONVERT, "--from", "auto")
+    save(parse("(float[4] x) => (y) { y = Neg(x) }"))
+    assert "no head" in program.refuses(*CONVERT, "--from", "auto", "--head", "head.onnx")
+    assert "--from" in program.refuses(*CONVERT, "--head", "head.onnx", code=2)
+    assert "0 in the head" in program(*CONVERT, "--from", "auto")
+    assert "Winnow graph" in program.refuses("convert", "tail.wnn", "a.wnn", "--from", "auto")
+
+
+def test_every_command_takes_an_onnx_file(program):
+    save(parse("(float[batch, 4] x) => (y) { y = ArgMax<axis=1, keepdims=0>(x) }"))
+    np.save("x.npy", INPUTS["x"])
+    program("convert", "model.onnx", "graph.json")
+    for graph in ("model.onnx", "graph.json"):
+        program("run", graph, "x.npy", "-o", graph + ".out")
+        np.testing.assert_array_equal(np.load(graph + ".out/y.npy"), INPUTS["x"].argmax(1))
+    assert "[batch, 4]" in program("inspect", "model.onnx")
+    assert "ArgMax" in program("bench", "model.onnx", "x.npy", "--runs", "2")
