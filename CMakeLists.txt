@@ -12,6 +12,8 @@ option(WINNOW_WITH_DISPATCH "Choose the instruction set at run time, not by comp
 option(WINNOW_FETCH "Download the dependencies that are not installed" ON)
 option(WINNOW_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WINNOW_WITH_ONNX "Import ONNX models, if ONNX's protobuf classes are found" ${PROJECT_IS_TOP_LEVEL})
+option(WINNOW_WITH_ONNXRUNTIME "Build the ONNX Runtime plugin, if its headers are found"
+  ${PROJECT_IS_TOP_LEVEL})
 option(WINNOW_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -34,6 +36,9 @@ endif()
 add_subdirectory(schema)
 add_subdirectory(source)
 add_subdirectory(source/adapters/onnx)
+if(WINNOW_WITH_ONNXRUNTIME)
+  add_subdirectory(source/adapters/onnxruntime)
+endif()
 if(WINNOW_BUILD_TOOLS)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/demo)

@@ -49,6 +49,20 @@ foreach(name IN LISTS package_files)
   target_sources(winnow_python PRIVATE ${package}/${name})
 endforeach()
 
+if(TARGET winnow_onnxruntime)
+  set(plugin ${package}/libwinnow_onnxruntime.so)
+  add_custom_command(
+    OUTPUT ${plugin}
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:winnow_onnxruntime> ${plugin}
+    DEPENDS winnow_onnxruntime
+    VERBATIM)
+  add_custom_target(winnow_python_onnxruntime DEPENDS ${plugin})
+  add_dependencies(winnow_python winnow_python_onnxruntime)
+  if(SKBUILD)
+    install(TARGETS winnow_onnxruntime LIBRARY DESTINATION winnow COMPONENT python)
+  endif()
+endif()
+
 if(SKBUILD)
   install(TARGETS winnow_python winnow_python_onnx LIBRARY DESTINATION winnow COMPONENT python)
 endif()

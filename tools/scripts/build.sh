@@ -18,6 +18,7 @@ configure() {
 configure_everything() {
   local environment=$1
   shift
+  want_onnxruntime_headers
   configure release -DWINNOW_BUILD_TESTS=ON -DWINNOW_BUILD_PYTHON=ON \
     -DPython_EXECUTABLE="$(base_interpreter "$environment")" "$@"
 }

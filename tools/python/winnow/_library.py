@@ -54,5 +54,10 @@ def onnxruntime_plugin_path() -> str:
     """The library to pass to onnxruntime.register_execution_provider_library."""
     path = os.path.join(os.path.dirname(_native.__file__), "libwinnow_onnxruntime.so")
     if not os.path.isfile(path):
-        raise Error("unsupported", "this build of Winnow has no ONNX Runtime plugin")
+        raise Error(
+            "unsupported",
+            "this build of Winnow has no ONNX Runtime plugin, for want of ONNX Runtime's headers. "
+            "Run `tools/dev headers` in Winnow's checkout, then `pip install --force-reinstall .`; "
+            "docs/onnxruntime.md has other ways",
+        )
     return path

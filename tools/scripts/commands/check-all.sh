@@ -5,9 +5,11 @@
 
 expect_no_arguments "$@"
 # Lint comes first because it turns warnings into errors, which would rebuild the others' work.
-for check in lint test demo abi agree test-onnx size test-arm64 test-clang test-conda; do
+for check in lint test demo abi agree test-onnx test-onnxruntime size test-arm64 test-clang \
+  test-conda; do
   try_step "tools/dev $check" tools/dev "$check"
 done
 WINNOW_TEST_SCALE=${WINNOW_TEST_SCALE:-1} try_step "tools/dev sanitize" tools/dev sanitize
+try_step "tools/dev test-onnxruntime --oldest" tools/dev test-onnxruntime --oldest
 try_step "tools/dev embedding --slow" tools/dev embedding --slow
 stop_if_steps_failed

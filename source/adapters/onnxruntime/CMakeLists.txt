@@ -1,0 +1,50 @@
+# The plugin for ONNX Runtime. It needs two of the host's headers, and links nothing of the host's.
+
+# Sets `result` to the headers' folder, or to nothing. tools/dev fetches them into the user's cache.
+function(winnow_find_onnxruntime_headers result)
+  set(cache $ENV{XDG_CACHE_HOME})
+  if(NOT cache)
+    set(cache $ENV{HOME}/.cache)
+  endif()
+  find_path(winnow_headers_found onnxruntime_ep_c_api.h NO_CACHE
+    HINTS ${WINNOW_ONNXRUNTIME_HEADERS} ${cache}/winnow/onnxruntime-headers
+    PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+  set(${result} "" PARENT_SCOPE)
+  if(winnow_headers_found)
+    file(STRINGS ${winnow_headers_found}/onnxruntime_c_api.h line REGEX "^#define ORT_API_VERSION")
+    if(line MATCHES "[0-9]+" AND CMAKE_MATCH_0 GREATER_EQUAL 24)
+      set(${result} ${winnow_headers_found} PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+set(WINNOW_ONNXRUNTIME_HEADERS "" CACHE PATH "The folder of ONNX Runtime's C headers, 1.24 or later")
+if(NOT WINNOW_OPERATORS STREQUAL "all")
+  message(STATUS "Winnow: no ONNX Runtime plugin, since operators are left out")
+  return()
+endif()
+winnow_find_onnxruntime_headers(headers)
+if(NOT headers AND SKBUILD AND WINNOW_FETCH)
+  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/tools/dev headers)
+  winnow_find_onnxruntime_headers(headers)
+endif()
+if(NOT headers)
+  message(STATUS "Winnow: no ONNX Runtime plugin, for want of the headers of 1.24 or later")
+  return()
+endif()
+
+add_library(winnow_onnxruntime MODULE claims.cpp kernel.cpp provider.cpp)
+winnow_target_defaults(winnow_onnxruntime)
+target_include_directories(winnow_onnxruntime SYSTEM PRIVATE ${headers})
+target_link_libraries(winnow_onnxruntime PRIVATE winnow_onnx_translation winnow::static)
+target_compile_options(winnow_onnxruntime PRIVATE $<$<CONFIG:Release>:-O2>)
+# These run once for each model.
+set_source_files_properties(claims.cpp provider.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_target_properties(winnow_onnxruntime PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT APPLE)
+  # The plugin's copy of Winnow stays apart from any other in the process.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(winnow_onnxruntime PROPERTIES LINK_DEPENDS ${exports})
+  target_link_options(winnow_onnxruntime PRIVATE
+    LINKER:--version-script=${exports} LINKER:--gc-sections)
+endif()
