@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import references, tails
+from . import full_model, references, tails
 from .cases import Array, Case, Parameter
 from .data import make_inputs
 
@@ -71,8 +71,8 @@ class Problem:
 
 
 def make_problem(case: Case) -> Problem:
-    if case.op == "tail":
-        tail = tails.load(case.data)
+    if case.op in ("tail", "model"):
+        tail = tails.load(case.data) if case.op == "tail" else full_model.load()
         return Problem(case, tail.inputs, tail.results, tail.model)
     inputs = make_inputs(case)
     return Problem(case, inputs, OPERATIONS[case.op].reference(case, *inputs))

@@ -2,8 +2,9 @@
 #
 # Usage: tools/dev bench [SECTION...] [OPTION...]
 #
-# The sections are core, real, family, tails, threads, tiny, sweep and scaling. All of them together take
-# about five minutes, on a machine that does nothing else. Those that are not run stay on the page.
+# The sections are core, real, family, tails, plugin, threads, tiny, sweep and scaling. All of them
+# together take about five minutes, on a machine that does nothing else. Those that are not run stay
+# on the page.
 #
 #   --output DIR    write docs/ under DIR, not in the checkout
 #   --worst N       list that many of the sweep's worst cases
@@ -18,6 +19,7 @@
 
 need_build_packages python3-dev python3-venv
 need_environment peers bench
+want_onnxruntime_headers
 configure release -DWINNOW_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(base_interpreter peers)"
 build release tools/python/all tools/bench/all
 PYTHONPATH=tools/bench in_environment peers -m winnow_bench "$@"

@@ -20,6 +20,9 @@ WINNOW_TWO_THREADS = Entrant("Winnow, 2 threads", WINNOW.module, threads=2)
 FLOOR = Entrant("Floor", f"{__name__}.floor")
 FLOOR_TWO_THREADS = Entrant("Floor, 2 threads", FLOOR.module, threads=2)
 ONNX_RUNTIME = Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer")
+ONNX_RUNTIME_TWO_THREADS = Entrant("ONNX Runtime, 2 threads", ONNX_RUNTIME.module, threads=2)
+PLUGIN = Entrant("Winnow in ONNX Runtime", f"{__name__}.onnxruntime_plugin")
+PLUGIN_TWO_THREADS = Entrant("Winnow in ONNX Runtime, 2 threads", PLUGIN.module, threads=2)
 
 # The ratio is taken against the fastest of these.
 PEERS = (

@@ -1,6 +1,7 @@
 """ONNX Runtime's CPU provider, with inputs and outputs bound beforehand."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -18,12 +19,16 @@ def described(array: Array) -> tuple[str, int, int, tuple[int, ...], int]:
     return "cpu", 0, element_type(array.dtype), array.shape, array.ctypes.data
 
 
-def load(problem: Problem, threads: int, model: bytes) -> Steps:
+def session_options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = FATAL_MESSAGES_ONLY
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
+def bind(problem: Problem, session: Any) -> Steps:
     names = [output.name for output in session.get_outputs()]
     binding = session.io_binding()
     for number, x in enumerate(problem.inputs):
@@ -36,6 +41,11 @@ def load(problem: Problem, threads: int, model: bytes) -> Steps:
     for name, output in zip(names, outputs, strict=True):
         binding.bind_output(name, *described(output))
     return partial(session.run_with_iobinding, binding), lambda: outputs
+
+
+def load(problem: Problem, threads: int, model: bytes) -> Steps:
+    options = session_options(threads)
+    return bind(problem, onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]))
 
 
 def version() -> str:

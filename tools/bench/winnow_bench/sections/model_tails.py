@@ -8,6 +8,10 @@ from ..report import Report, Section, microseconds, paragraphs, table, times
 from ..tails import DESCRIPTIONS
 
 WANTED_MEAN = 2
+CASES = [
+    Case("tail", "f32", (), data=name, label=name, stands_for=description)
+    for name, description in DESCRIPTIONS.items()
+]
 
 
 def row(comparison: Comparison) -> list[str]:
@@ -18,11 +22,7 @@ def row(comparison: Comparison) -> list[str]:
 
 
 def run(bench: Bench) -> Report | None:
-    cases = [
-        Case("tail", "f32", (), data=name, label=name, stands_for=description)
-        for name, description in DESCRIPTIONS.items()
-    ]
-    comparisons = bench.compare_selected(cases, (WINNOW, ONNX_RUNTIME))
+    comparisons = bench.compare_selected(CASES, (WINNOW, ONNX_RUNTIME))
     if not comparisons:
         return None
     header = ["Tail", "Size", ">Winnow", ">ONNX Runtime", ">Ratio", "Verdict"]
