@@ -7,6 +7,7 @@ add_library(winnow_reference STATIC
   reference/array.cpp
   reference/call.cpp
   reference/element.cpp
+  reference/fused.cpp
   reference/moving.cpp
   reference/gathering.cpp
   reference/indexing.cpp
@@ -46,6 +47,7 @@ set(unoptimised
   ops/elementwise_test.cpp
   ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp
+  ops/fused_test.cpp
   ops/mode_test.cpp
   ops/moving_test.cpp
   ops/non_max_suppression_test.cpp
@@ -54,6 +56,7 @@ set(unoptimised
   ops/replaced_kernels_test.cpp
   ops/reshape_test.cpp
   ops/search_sorted_test.cpp
+  ops/sample_test.cpp
   ops/shared_rules_test.cpp
   ops/sort_test.cpp
   ops/top_k_test.cpp

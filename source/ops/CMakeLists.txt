@@ -86,6 +86,14 @@ foreach(name CumSum Softmax LogSoftmax)
   winnow_operator(${name} ops/along_axis.cpp ${line_loop})
 endforeach()
 
+set(reals kernels/best_search.cpp kernels/conversion.cpp kernels/order.cpp kernels/real_rows.cpp)
+winnow_operator(Sample ops/sample.cpp ${reals} kernels/key_scans.cpp kernels/key_sort.cpp
+  kernels/marks.cpp kernels/mass_search.cpp kernels/row_selection.cpp kernels/sample.cpp)
+winnow_operator(Detect ops/detect.cpp ${arg_best} ${suppression} kernels/detect.cpp
+  kernels/row_sieve.cpp)
+winnow_operator(ResizeArgMax ops/resize_arg_max.cpp ${reals} kernels/resize_arg_max.cpp)
+winnow_operator(CtcGreedy ops/ctc_greedy.cpp ${arg_best})
+
 foreach(name IN LISTS WINNOW_OPERATORS)
   if(NOT name STREQUAL "all" AND NOT name IN_LIST known_operators)
     list(JOIN known_operators ", " names)

@@ -1,5 +1,7 @@
 #include "ops/arguments.hpp"
 
+#include <cmath>
+
 #include "core/stored_tensor.hpp"
 
 namespace winnow::internal {
@@ -66,6 +68,22 @@ int64_t integer_parameter(const Call& call, size_t input, flatbuffers::Optional<
   if (call.has_input(input)) return load_parameter(single_value(call.input(input), name), 0, name);
   if (!attribute.has_value()) reject_missing(name);
   return *attribute;
+}
+
+std::optional<double> real_parameter(const Call& call, size_t input,
+                                     flatbuffers::Optional<double> attribute, const char* name) {
+  if (!call.has_input(input) && !attribute.has_value()) return std::nullopt;
+  const Tensor& given = call.input(input);
+  const double value =
+      call.has_input(input) ? load_real(given.dtype, single_value(given, name).data) : *attribute;
+  if (std::isnan(value)) reject("%s = nan is not a number", name);
+  return value;
+}
+
+double share_parameter(const Call& call, size_t input, double attribute, const char* name) {
+  const double value = *real_parameter(call, input, attribute, name);
+  if (value < 0 || value > 1) reject("%s = %g must lie in [0, 1]", name, value);
+  return value;
 }
 
 IntegerList::IntegerList(const Call& call, size_t input,

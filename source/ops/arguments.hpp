@@ -1,6 +1,8 @@
 // Reading the arguments that many operators share.
 #pragma once
 
+#include <optional>
+
 #include "core/creator.hpp"
 
 namespace winnow::internal {
@@ -25,6 +27,19 @@ const Tensor& single_value(const Tensor& input, const char* name);
 // A number that is an attribute, and an optional input which overrides it. Fails with neither.
 int64_t integer_parameter(const Call& call, size_t input, flatbuffers::Optional<int64_t> attribute,
                           const char* name);
+
+// The same for a real number, which may be absent. Fails for NaN.
+std::optional<double> real_parameter(const Call& call, size_t input,
+                                     flatbuffers::Optional<double> attribute, const char* name);
+
+// Such a number that has a default, and must lie in [0, 1].
+double share_parameter(const Call& call, size_t input, double attribute, const char* name);
+
+// The types that accelerators give, all of whose values float32 holds.
+inline constexpr uint32_t kCompactTypes = type_bit(WINNOW_FLOAT32) | type_bit(WINNOW_FLOAT16) |
+                                          type_bit(WINNOW_BFLOAT16) | type_bit(WINNOW_INT8) |
+                                          type_bit(WINNOW_UINT8) | type_bit(WINNOW_INT16) |
+                                          type_bit(WINNOW_UINT16);
 
 // The port of an input that overrides a list attribute.
 constexpr winnow_port list_port(const char* name) {

@@ -1,8 +1,6 @@
 // NonMaxSuppression: for each image and class, the best boxes that overlap no better one.
 #include "kernels/non_max_suppression.hpp"
 
-#include <cmath>
-
 #include "kernels/float_mode.hpp"
 #include "ops/arguments.hpp"
 
@@ -20,16 +18,6 @@ void check_shapes(const Shape& boxes, const Shape& scores) {
            "] to match boxes, but has the shape %s",
            boxes[0], boxes[1], describe(scores).c_str());
   }
-}
-
-std::optional<double> threshold(const Call& call, size_t input,
-                                flatbuffers::Optional<double> attribute, const char* name) {
-  if (!call.has_input(input) && !attribute.has_value()) return std::nullopt;
-  const Tensor& given = call.input(input);
-  const double value =
-      call.has_input(input) ? load_real(given.dtype, single_value(given, name).data) : *attribute;
-  if (std::isnan(value)) reject("%s = nan is not a number", name);
-  return value;
 }
 
 class NonMaxSuppression final : public Execution {
@@ -65,10 +53,9 @@ class NonMaxSuppression final : public Execution {
         call, kMaxOutput, attributes_.max_output().value_or(INT64_MAX), "max_output");
     if (most < 0) reject("max_output = %" PRId64 " is negative", most);
     const double iou =
-        threshold(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold").value_or(0);
-    if (iou < 0 || iou > 1) reject("iou_threshold = %g must lie in [0, 1]", iou);
+        share_parameter(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold");
     std::optional score =
-        threshold(call, kScoreThreshold, attributes_.score_threshold(), "score_threshold");
+        real_parameter(call, kScoreThreshold, attributes_.score_threshold(), "score_threshold");
     // Otherwise a float32 score of 0.4 would be above a threshold of 0.4.
     const Tensor& scores = call.input(kScores);
     if (score && is_float(scores.dtype) && scores.dtype != WINNOW_FLOAT64) {

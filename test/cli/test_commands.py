@@ -207,7 +207,9 @@ def test_inspect_shows_the_rewritten_graph(winnow, write_graph):
     text = winnow("inspect", write_graph(graph))
     assert "Shape" not in text
     assert "nodes: 3 run, 1 folded, 1 unused or merged" in squeezed(text)
-    assert "planned memory: 56 bytes between nodes, if each dynamic dimension is 1" in squeezed(text)
+    assert "planned memory: 56 bytes between nodes, if each dynamic dimension is 1" in squeezed(
+        text
+    )
 
 
 def test_inspect_decodes_and_shortens_constants(winnow, tail, write_graph):

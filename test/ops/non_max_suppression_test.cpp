@@ -22,15 +22,6 @@ Input random_boxes(int64_t images, int64_t count, Random& random) {
   return {boxes, random_layout(random), random};
 }
 
-void give_threshold(Case& test, const char* name, size_t index, double value, Random& random) {
-  if (random.one_in(2)) {
-    test.attributes.emplace_back(name, value);
-    return;
-  }
-  test.inputs.resize(std::max(test.inputs.size(), index + 1));
-  test.inputs[index] = reals(WINNOW_FLOAT64, {1}, {value});
-}
-
 // Often one of the scores, which must then not pass.
 double score_threshold(const Array& scores, Random& random) {
   if (scores.count() > 0 && reference::is_float(scores.dtype()) && !random.one_in(3)) {
@@ -52,12 +43,10 @@ Case random_case(const Shape& shape, Random& random) {
     give_parameter(test, "max_output", 2, random.size_between(1, 150), random);
   }
   if (!random.one_in(4)) {
-    give_threshold(test, "iou_threshold", 3, random.pick({0.0, 0.1, 0.25, 1 / 3.0, 0.7, 1.0}),
-                   random);
+    give_real(test, "iou_threshold", 3, random.pick({0.0, 0.1, 0.25, 1 / 3.0, 0.7, 1.0}), random);
   }
   if (random.one_in(2)) {
-    give_threshold(test, "score_threshold", 4, score_threshold(test.inputs[1].values, random),
-                   random);
+    give_real(test, "score_threshold", 4, score_threshold(test.inputs[1].values, random), random);
   }
   return test;
 }

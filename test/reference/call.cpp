@@ -68,6 +68,19 @@ winnow_dtype Call::index_type(int64_t length) const {
   return WINNOW_INT64;
 }
 
+std::optional<double> Call::real(const std::string& name, size_t input) const {
+  if (has_input(input)) return number_at(inputs[input], 0);
+  const winnow_attribute given = attribute(name);
+  return given.kind == WINNOW_ATTRIBUTE_NONE ? std::nullopt : std::optional(given.real);
+}
+
+double number_at(const Array& array, int64_t index) {
+  const uint64_t bits = array.bits(index);
+  if (is_float(array.dtype())) return to_double(array.dtype(), bits);
+  const std::optional value = to_integer(array.dtype(), bits);
+  return value ? static_cast<double>(*value) : static_cast<double>(bits);
+}
+
 void require(bool condition, const char* reason) {
   if (!condition) throw Refusal{reason};
 }

@@ -1,6 +1,9 @@
 // The arguments of one reference operator, and the list of those operators.
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "reference/operators.hpp"
 
 namespace winnow::reference {
@@ -15,12 +18,20 @@ struct Call {
   // An attribute that the input at `index` overrides. One of them must be there.
   int64_t parameter(const std::string& name, size_t index) const;
   Shape list_parameter(const std::string& name, size_t index) const;
+  // The same for a real number, which may be absent.
+  std::optional<double> real(const std::string& name, size_t input) const;
   // The attribute index_type, which must hold every index below `length`.
   winnow_dtype index_type(int64_t length) const;
 
   const Attributes& attributes;
   const Arrays& inputs;
 };
+
+double number_at(const Array& array, int64_t index);
+
+// Two opposite corners: x, y, x, y.
+using Corners = std::array<float, 4>;
+float intersection_over_union(Corners a, Corners b);
 
 // Throws Refusal unless the condition holds.
 void require(bool condition, const char* reason);
@@ -40,6 +51,10 @@ Arrays unique(const Call& call);
 Arrays one_hot(const Call& call);
 Arrays unravel_index(const Call& call);
 Arrays reshape(const Call& call);
+Arrays sample(const Call& call);
+Arrays detect(const Call& call);
+Arrays resize_arg_max(const Call& call);
+Arrays ctc_greedy(const Call& call);
 Arrays transpose(const Call& call);
 Arrays slice(const Call& call);
 Arrays expand(const Call& call);

@@ -21,6 +21,11 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"OneHot", one_hot},
       {"UnravelIndex", unravel_index},
       {"Reshape", reshape},
+      {"Sample", sample},
+      {"Detect", detect},
+      {"ResizeArgMax", resize_arg_max},
+      {"CtcGreedy", ctc_greedy},
+
       {"Transpose", transpose},
       {"Slice", slice},
       {"Expand", expand},

@@ -8,22 +8,6 @@
 namespace winnow::reference {
 namespace {
 
-// Low x, low y, high x, high y.
-using Corners = std::array<float, 4>;
-
-double number_at(const Array& array, int64_t index) {
-  const uint64_t bits = array.bits(index);
-  if (is_float(array.dtype())) return to_double(array.dtype(), bits);
-  const std::optional value = to_integer(array.dtype(), bits);
-  return value ? static_cast<double>(*value) : static_cast<double>(bits);
-}
-
-std::optional<double> threshold(const Call& call, const std::string& name, size_t input) {
-  if (call.has_input(input)) return number_at(call.inputs[input], 0);
-  const winnow_attribute given = call.attribute(name);
-  return given.kind == WINNOW_ATTRIBUTE_NONE ? std::nullopt : std::optional(given.real);
-}
-
 Corners corners_of(const Array& boxes, int64_t box, bool centered) {
   Corners corners;
   for (int axis = 0; axis < 2; ++axis) {
@@ -31,7 +15,6 @@ Corners corners_of(const Array& boxes, int64_t box, bool centered) {
     const auto second = static_cast<float>(number_at(boxes, 4 * box + axis + 2));
     corners[axis] = centered ? first - second / 2 : first;
     corners[axis + 2] = centered ? first + second / 2 : second;
-    if (corners[axis] > corners[axis + 2]) std::swap(corners[axis], corners[axis + 2]);
   }
   return corners;
 }
@@ -40,13 +23,6 @@ Corners corners_of(const Array& boxes, int64_t box, bool centered) {
 float area_of(const Corners& box) {
   const volatile float area = (box[2] - box[0]) * (box[3] - box[1]);
   return box[2] > box[0] && box[3] > box[1] ? area : 0;
-}
-
-float intersection_over_union(const Corners& a, const Corners& b) {
-  if (area_of(a) == 0 || area_of(b) == 0) return 0;
-  const float shared = area_of(
-      {std::max(a[0], b[0]), std::max(a[1], b[1]), std::min(a[2], b[2]), std::min(a[3], b[3])});
-  return shared / (area_of(a) + area_of(b) - shared);
 }
 
 // The boxes of one line of scores that pass the threshold, best first.
@@ -68,6 +44,19 @@ Shape ranked(const Array& scores, int64_t line, std::optional<double> least) {
 
 }  // namespace
 
+float intersection_over_union(Corners a, Corners b) {
+  for (Corners* box : {&a, &b}) {
+    Corners& corners = *box;
+    for (int axis = 0; axis < 2; ++axis) {
+      if (corners[axis] > corners[axis + 2]) std::swap(corners[axis], corners[axis + 2]);
+    }
+  }
+  if (area_of(a) == 0 || area_of(b) == 0) return 0;
+  const float shared = area_of(
+      {std::max(a[0], b[0]), std::max(a[1], b[1]), std::min(a[2], b[2]), std::min(a[3], b[3])});
+  return shared / (area_of(a) + area_of(b) - shared);
+}
+
 Arrays non_max_suppression(const Call& call) {
   const Array& boxes = call.inputs[0];
   const Array& scores = call.inputs[1];
@@ -75,14 +64,14 @@ Arrays non_max_suppression(const Call& call) {
   require(scores.rank() == 3 && boxes.shape() == Shape{shape[0], shape[2], 4}, "wrong shapes");
   const int64_t most =
       call.has_input(2) ? call.parameter("max_output", 2) : call.integer("max_output", INT64_MAX);
-  const auto iou = static_cast<float>(threshold(call, "iou_threshold", 3).value_or(0.5));
+  const auto iou = static_cast<float>(call.real("iou_threshold", 3).value_or(0.5));
   const bool centered = call.integer("center_point_box", 0) != 0;
 
   Shape rows;
   for (int64_t line = 0; line < shape[0] * shape[1]; ++line) {
     const int64_t image = line / shape[1];
     std::vector<Corners> kept;
-    for (const int64_t box : ranked(scores, line, threshold(call, "score_threshold", 4))) {
+    for (const int64_t box : ranked(scores, line, call.real("score_threshold", 4))) {
       if (std::ssize(kept) == most) break;
       const Corners corners = corners_of(boxes, image * shape[2] + box, centered);
       const auto suppresses = [&](const Corners& better) {

@@ -200,19 +200,24 @@ class Trial {
       REQUIRE(buffers[i].guards_intact());
       if (buffers[i].size() != 0) REQUIRE(outputs[i].tensor.data == outputs[i].buffer);
     }
-    if (test_.tolerance) return require_close(outputs[0].tensor, *test_.tolerance, variation);
-    if (!order_is_settled_) settle_order(outputs);
+    if (!order_is_settled_ && !test_.tolerance) settle_order(outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      require_same(outputs[i].tensor, expected_, variation.outputs[i]);
+      if (test_.tolerance && reference::is_float(outputs[i].tensor.dtype)) {
+        require_close(outputs[i].tensor, variation.outputs[i], variation);
+      } else {
+        require_same(outputs[i].tensor, expected_, variation.outputs[i]);
+      }
     }
   }
 
   // The first run on each target settles the rounding.
-  void require_close(const winnow_tensor& actual, const Tolerance& tolerance,
-                     const Variation& variation) {
+  void require_close(const winnow_tensor& actual, size_t output, const Variation& variation) {
     Arrays& settled = rounded_[variation.target];
-    if (settled.empty()) settled = {reconciled(expected_[0], Array(actual), tolerance)};
-    require_same(actual, settled, 0);
+    settled.resize(expected_.size());
+    if (settled[output].dtype() == WINNOW_NONE) {
+      settled[output] = reconciled(expected_[output], Array(actual), *test_.tolerance);
+    }
+    require_same(actual, settled, output);
   }
 
   // Where an order is left open, the first run chooses it, and all later ones must agree.

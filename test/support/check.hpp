@@ -23,7 +23,7 @@ struct Case {
   bool every_pair = false;
   // Picks among the variations.
   uint64_t seed = 0;
-  // For one output of computed floats. Runs on one target must still agree in every bit.
+  // For outputs of computed floats. Runs on one target must still agree in every bit.
   std::optional<Tolerance> tolerance;
 };
 

@@ -168,6 +168,15 @@ void give_parameter(Case& test, const char* name, size_t index, int64_t value, R
   set_input(test, index, integers(dtype, Shape(random.up_to(1), 1), {value}));
 }
 
+void give_real(Case& test, const char* name, size_t index, double value, Random& random) {
+  if (random.one_in(2)) {
+    test.attributes.emplace_back(name, value);
+    return;
+  }
+  test.inputs.resize(std::max(test.inputs.size(), index + 1));
+  test.inputs[index] = reals(WINNOW_FLOAT64, {1}, {value});
+}
+
 void give_list(Case& test, const char* name, size_t index, const Shape& values, Random& random) {
   if (random.one_in(2)) {
     test.attributes.emplace_back(name, values);

@@ -50,6 +50,7 @@ void vary_index_type(Case& test, int64_t length, Random& random);
 // Gives a parameter as an attribute, as the input at `index`, or as an input that overrides a wrong
 // attribute.
 void give_parameter(Case& test, const char* name, size_t index, int64_t value, Random& random);
+void give_real(Case& test, const char* name, size_t index, double value, Random& random);
 void give_list(Case& test, const char* name, size_t index, const Shape& values, Random& random);
 
 using CaseMaker = Case (*)(const Problem&, Random&);

@@ -2,6 +2,7 @@
 
 from ._errors import Error
 from ._functions import Selection, argmax, argmin, max, min, mode, one_hot, topk, unravel_index
+from ._fused import ctc_greedy, detect, resize_argmax, sample
 from ._indexing import (
     compress,
     gather,
@@ -30,6 +31,8 @@ __all__ = [
     "argmax",
     "argmin",
     "compress",
+    "ctc_greedy",
+    "detect",
     "gather",
     "gather_elements",
     "gather_nd",
@@ -45,6 +48,8 @@ __all__ = [
     "onnxruntime_plugin_path",
     "operators",
     "ravel_index",
+    "resize_argmax",
+    "sample",
     "scatter_elements",
     "scatter_nd",
     "searchsorted",

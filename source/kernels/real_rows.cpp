@@ -1,0 +1,55 @@
+#include "kernels/real_rows.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/real_rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/exponential-inl.hpp"
+#include "kernels/partial-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+double weigh(const float* logits, int64_t count, float best, float scale, float* weights) {
+  // A float32 sum of this many loses next to nothing.
+  const int64_t block = 32 * lane_count<float>();
+  double total = 0;
+  for (int64_t first = 0; first < count; first += block) {
+    Floats sums = splat(0.0F);
+    for_vectors<float>(first, std::min(first + block, count), [&](auto part) WINNOW_INLINE_LAMBDA {
+      const Floats below = hn::Sub(part.load(logits, -kInfinity), splat(best));
+      const Floats weight = exponential_of_nonpositive(hn::Mul(below, splat(scale)));
+      part.store(weight, weights);
+      sums = hn::Add(sums, weight);
+    });
+    total += hn::GetLane(hn::SumOfLanes(Tag<float>(), sums));
+  }
+  return total;
+}
+
+void blend(const float* a, const float* b, float share, int64_t count, float* results) {
+  for_vectors<float>(0, count, [&](auto part) WINNOW_INLINE_LAMBDA {
+    part.store(hn::MulAdd(part.load(a), splat(1 - share), hn::Mul(part.load(b), splat(share))),
+               results);
+  });
+}
+
+void choose_real_rows(RealRows* rows) {
+  rows->weigh = weigh;
+  rows->blend = blend;
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_real_rows);
+
+RealRows::RealRows() { HWY_DYNAMIC_DISPATCH(choose_real_rows)(this); }
+
+}  // namespace winnow::internal
+#endif
