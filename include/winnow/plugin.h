@@ -24,7 +24,7 @@ typedef struct winnow_call winnow_call;
  * different states may run at once. */
 typedef struct winnow_op_definition {
   size_t struct_size;
-  uint32_t api_version; /* the WINNOW_API_VERSION that the plugin was compiled with */
+  uint32_t api_version; /* the oldest API version that has all that it needs; 0 stands for 1 */
   /* Borrowed, with all that it points to, for as long as the context or anything made with it. */
   const winnow_op_info* info;
   void* user_data;

@@ -73,6 +73,10 @@ winnow_attribute resolve(const winnow_attribute_info& declared, const winnow_att
   winnow_attribute value = converted(given, declared.kind, pool);
   value.name = declared.name;
   if (value.kind != declared.kind) {
+    if (given.kind == WINNOW_ATTRIBUTE_FLOAT) {
+      reject("attribute %s takes %s, not the real number %g", declared.name,
+             kind_name(declared.kind), given.real);
+    }
     reject("attribute %s takes %s, not %s", declared.name, kind_name(declared.kind),
            kind_name(given.kind));
   }

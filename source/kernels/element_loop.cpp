@@ -168,9 +168,7 @@ ElementLoop::Tile ElementLoop::tile(int64_t index) const {
   Tile tile{{}, height_, width_};
   if (index == 0) return tile;
   const auto advance = [&](int axis, int64_t steps, int64_t step) {
-    const int64_t rest = index < steps ? 0 : index / steps;
-    const int64_t position = (index - rest * steps) * step;
-    index = rest;
+    const int64_t position = next_digit(index, steps) * step;
     for (size_t i = 0; i <= kOutput; ++i) tile.offsets[i] += position * axes_[axis].strides[i];
     return std::min(step, axes_[axis].extent - position);
   };
@@ -179,7 +177,7 @@ ElementLoop::Tile ElementLoop::tile(int64_t index) const {
   if (rows_first) tile.height = advance(rows_, row_tiles_, height_);
   tile.width = advance(columns_, column_tiles_, width_);
   if (!rows_first) tile.height = advance(rows_, row_tiles_, height_);
-  for (int axis = first_middle_ - 1; index != 0; --axis) {
+  for (int axis = first_middle_ - 1; axis >= 0; --axis) {
     if (axis != rows_) advance(axis, axes_[axis].extent, 1);
   }
   return tile;

@@ -61,7 +61,10 @@ HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t 
     ties -= keys[i] == bar.key ? 1 : 0;
     keep_if(keys[i] >= bar.key);
   }
-  for (; kept < k; ++i) keep_if(keys[i] > bar.key);
+  while (kept < k) {
+    keep_if(keys[i] > bar.key);
+    ++i;
+  }
   return kept;
 }
 

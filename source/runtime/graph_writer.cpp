@@ -123,7 +123,8 @@ class Writer {
     const std::span objects = pool_.array<Offset<void>>(attributes.size());
     for (size_t i = 0; i < attributes.size(); ++i) objects[i] = attribute_object(attributes[i]);
     const flatbuffers::uoffset_t start = file_.StartTable();
-    for (flatbuffers::voffset_t id = 0; id < attributes.size(); ++id) {
+    for (flatbuffers::voffset_t id = 0; id < static_cast<flatbuffers::voffset_t>(attributes.size());
+         ++id) {
       add_field(flatbuffers::FieldIndexToOffset(id), attributes[id], objects[id]);
     }
     return file_.EndTable(start);

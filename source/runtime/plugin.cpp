@@ -16,7 +16,9 @@ void call_plugin(const Callback& callback) {
   const winnow_status status = callback(&error);
   if (status == WINNOW_OK) return;
   error.message[sizeof(error.message) - 1] = '\0';
-  const bool known = status > WINNOW_OK && status <= WINNOW_INTERNAL_ERROR;
+  // A buffer that is too small comes with a promise that only the session can keep.
+  const bool known =
+      status > WINNOW_OK && status <= WINNOW_INTERNAL_ERROR && status != WINNOW_BUFFER_TOO_SMALL;
   fail(known ? status : WINNOW_PLUGIN_ERROR, "%s",
        error.message[0] != '\0' ? error.message : "the plugin failed without a message");
 }
@@ -144,7 +146,7 @@ void check_info(const winnow_op_info& info) {
 }  // namespace
 
 void register_plugin_op(Context& context, const winnow_op_definition& definition) {
-  if (definition.api_version == 0 || definition.api_version > WINNOW_API_VERSION) {
+  if (definition.api_version > WINNOW_API_VERSION) {
     fail(WINNOW_PLUGIN_ERROR, "the operator needs API version %u; this Winnow has versions 1 to %d",
          definition.api_version, WINNOW_API_VERSION);
   }

@@ -203,7 +203,7 @@ TEST_CASE("plugin: a bad definition is refused, and nothing is registered") {
     checked(winnow_context_register_op, context.get(), &definition);
   };
   CHECK_FAILS(register_changed([](auto& op) { op.api_version = 900; }), broken, "version 900");
-  CHECK_FAILS(register_changed([](auto& op) { op.api_version = 0; }), broken, "version 0");
+
   CHECK_FAILS(register_changed([](auto& op) { op.info = nullptr; }), broken, "no info");
   CHECK_FAILS(register_changed([](auto& op) { op.execute = nullptr; }), broken, "execute");
   CHECK_FAILS(register_changed([](auto& op) { op.struct_size = 4; }), WINNOW_INVALID_ARGUMENT,

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <winnow/plugin.h>
 
-static const winnow_api* api;
+static const winnow_api* winnow;
 
 /* The attributes outlive the node, so they can be its whole state. */
 static winnow_status create(void* user_data, const winnow_attribute* attributes, size_t count,
@@ -19,7 +19,7 @@ static winnow_status resize(void* state, winnow_call* call, const winnow_tensor*
     snprintf(error->message, sizeof error->message, "x must have rank 2, not %d", inputs[0].rank);
     return WINNOW_INVALID_ARGUMENT;
   }
-  return api->call_set_output(call, 0, WINNOW_INT64, 1, inputs[0].shape, error);
+  return winnow->call_set_output(call, 0, WINNOW_INT64, 1, inputs[0].shape, error);
 }
 
 typedef struct {
@@ -45,14 +45,14 @@ static winnow_status execute(void* state, winnow_call* call, const winnow_tensor
                              size_t input_count, winnow_error* error) {
   const winnow_attribute* attributes = state;
   void* counts = NULL;
-  const winnow_status status = api->call_output_data(call, 0, &counts, error);
+  const winnow_status status = winnow->call_output_data(call, 0, &counts, error);
   (void)input_count;
   if (status != WINNOW_OK || !counts) return status;
   Job job = {&inputs[0], attributes[0].real, (int)attributes[1].integer, counts};
-  return api->call_parallel_for(call, (size_t)inputs[0].shape[0], 0, count_row, &job, error);
+  return winnow->call_parallel_for(call, (size_t)inputs[0].shape[0], 0, count_row, &job, error);
 }
 
-winnow_status winnow_plugin_init(const winnow_api* table, winnow_context* context,
+winnow_status winnow_plugin_init(const winnow_api* api, winnow_context* context,
                                  winnow_error* error) {
   static const winnow_port input = {.name = "x", .dtypes = 1U << WINNOW_FLOAT32};
   static const winnow_port output = {.name = "counts"};
@@ -81,6 +81,6 @@ winnow_status winnow_plugin_init(const winnow_api* table, winnow_context* contex
                                            .resize = resize,
                                            .execute = execute};
   /* Nodes of another context may be reading it. */
-  if (!api) api = table;
+  if (!winnow) winnow = api;
   return api->context_register_op(context, &definition, error);
 }

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ._errors import Error
 from ._tensors import TensorLike
 
@@ -58,7 +60,11 @@ def attribute(name: str, value: Any, *, is_tensor: bool) -> object:
     """Gives a bool, an int, a float, bytes, a tuple of ints or of floats, or [a tensor]."""
     if is_tensor and value is not None:
         return [value]
-    if hasattr(value, "tolist"):
+    if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
+        value = np.dtype(value).name
+    elif type(value).__module__ == "torch" and type(value).__name__ == "dtype":
+        value = str(value).removeprefix("torch.")
+    elif hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if isinstance(value, bool):
         return value

@@ -73,15 +73,23 @@ def _export(tensor: Any) -> object:
         return tensor.__dlpack__()
 
 
+def _rounds_integers(numbers: Any, array: Array) -> bool:
+    """NumPy makes floats of integers that neither int64 nor uint64 can all hold."""
+    if array.dtype != np.float64 or not np.any(array >= 2.0**63):
+        return False
+    return all(isinstance(number, int) for number in np.asarray(numbers, dtype=object).flat)
+
+
 def from_numbers(numbers: Any, name: str, dtype: np.dtype[Any] | None = None) -> Array:
     """A floating-point `dtype` may round the numbers; any other must hold them exactly."""
     array = np.asarray(numbers)
-    if array.dtype.kind in "OSU":
+    if array.dtype.kind in "OSU" or _rounds_integers(numbers, array):
         raise Error("invalid_argument", f"'{name}': expected numbers that fit in 64 bits")
     if dtype is None:
         return array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
-    if dtype.kind in "iub" and not np.array_equal(converted, array):
+    overflows = np.any(np.isinf(converted) & np.isfinite(array))
+    if overflows or (dtype.kind in "iub" and not np.array_equal(converted, array)):
         raise Error("invalid_argument", f"'{name}': {dtype} cannot hold {array}")
     return converted

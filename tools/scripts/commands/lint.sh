@@ -20,15 +20,28 @@ check_python_types() {
   in_environment lint -m mypy --strict "${sources[@]}"
 }
 
-list_compiled_files() {
-  local file
+# list_sources true|false: those that build/release compiles, or the others.
+list_sources() {
+  local file is_built
   while IFS= read -r -d '' file; do
-    if grep -qF "/$file\"" build/release/compile_commands.json; then
-      printf '%s\0' "$file"
-    else
-      say "clang-tidy skips $file, which is no part of build/release"
-    fi
+    is_built=false
+    grep -qF "/$file\"" build/release/compile_commands.json && is_built=true
+    if [[ $is_built == "$1" ]]; then printf '%s\0' "$file"; fi
   done < <(list_files '*.c' '*.cpp')
+}
+
+# Hosts, plugins and stand-ins, which need no options. The ONNX Runtime plugin needs its headers.
+check_other_sources_with_clang_tidy() {
+  local file standard
+  while IFS= read -r -d '' file; do
+    if [[ $file == source/adapters/onnxruntime/* ]]; then
+      say "clang-tidy skips $file, for want of ONNX Runtime's headers"
+      continue
+    fi
+    standard=c++20
+    [[ $file == *.cpp ]] || standard=gnu11
+    clang-tidy-14 --quiet "$file" -- -std=$standard -Iinclude -Isource -fno-caret-diagnostics
+  done < <(list_sources false)
 }
 
 # Highway would include each kernel once for every instruction set, and one of those is enough here.
@@ -38,7 +51,7 @@ check_with_clang_tidy() {
   mkdir -p build/tidy
   sed -E 's/ -include [^ ]*cmake_pch\.hxx//' build/release/compile_commands.json \
     >build/tidy/compile_commands.json
-  list_compiled_files | xargs -0 -n 1 -P "$(core_count)" clang-tidy-14 --quiet -p build/tidy \
+  list_sources true | xargs -0 -n 1 -P "$(core_count)" clang-tidy-14 --quiet -p build/tidy \
     --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-fno-caret-diagnostics \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument
 }
@@ -54,4 +67,5 @@ try_step "ruff check" in_environment lint -m ruff check .
 try_step "mypy" check_python_types
 try_step "Compiler warnings" cmake --build --preset release
 try_step "clang-tidy" check_with_clang_tidy
+try_step "clang-tidy, outside the build" check_other_sources_with_clang_tidy
 stop_if_steps_failed
