@@ -14,7 +14,8 @@ void check_length(const Tensor& tensor, const char* field, size_t length, int64_
 void convert(int64_t value, DType dtype, std::byte* target) {
   if (is_float(dtype)) return store_real(static_cast<double>(value), dtype, target);
   if (!holds_integer(dtype, value)) reject("%" PRId64 " is not a %s", value, dtype_name(dtype));
-  with_width(element_size(dtype), [&]<class Bits>(Bits) { store(Bits(value), target); });
+  with_width(element_size(dtype),
+             [&]<class Bits>(Bits) { store(static_cast<Bits>(value), target); });
 }
 
 void convert(double value, DType dtype, std::byte* target) {

@@ -32,7 +32,7 @@ HWY_INLINE To convert(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     using Limits = std::numeric_limits<To>;
     constexpr auto kLeast = static_cast<From>(Limits::min());
-    constexpr From kBeyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+    constexpr From kBeyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
     const From raised = value < kLeast ? kLeast : value;
     const auto cut = static_cast<To>(value < kBeyond ? raised : From{0});
     return value >= kBeyond ? Limits::max() : cut;

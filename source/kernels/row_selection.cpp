@@ -94,16 +94,14 @@ class Collector {
     for (; begin < end && !is_done(); begin += RowSelection::kStretch) {
       const int64_t size = std::min(end - begin, RowSelection::kStretch);
       const auto least = splat(bar());
-      const auto below = [&](int64_t index) HWY_ATTR {
-        return mask_bits<Key>(hn::Lt(load_keys(keys, row_, index), least));
+      const auto below = [&](int64_t offset) HWY_ATTR {
+        return hn::Lt(load_keys(keys, row_, begin + offset), least);
       };
-      uint64_t failing = 0;
-      int64_t i = 0;
-#pragma GCC unroll 4
-      for (; i + lanes <= size; i += lanes) failing |= below(begin + i) << i;
-      if (i < size) {
-        const int64_t start = std::max<int64_t>(begin + size - lanes, 0);
-        failing |= below(start) >> (begin + i - start) << i;
+      const int64_t whole = size & -lanes;
+      uint64_t failing = joined_mask_bits<Key>(whole, below);
+      if (whole < size) {
+        const int64_t offset = std::max(size - lanes, -begin);
+        failing |= mask_bits<Key>(below(offset)) >> (whole - offset) << whole;
       }
       int64_t count = count_;
       for (uint64_t rest = ~failing & UINT64_MAX >> (64 - size); rest != 0; rest &= rest - 1) {

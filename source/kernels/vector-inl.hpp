@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -97,6 +98,31 @@ HWY_INLINE uint64_t mask_bits(Mask mask) {
   hn::StoreMaskBits(Tag<T>(), mask, bytes);
   uint64_t bits = 0;
   std::memcpy(&bits, bytes, kBytes);
+  return bits;
+}
+
+// The bits of mask_at(0), mask_at(lanes), ..., for `count` lanes: whole vectors, and at most 64.
+template <class T, class MaskAt>
+HWY_INLINE uint64_t joined_mask_bits(int64_t count, const MaskAt& mask_at) {
+  const int64_t lanes = lane_count<T>();
+  uint64_t bits = 0;
+  if constexpr (HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && sizeof(T) >= 4) {
+    // Each lane gathers its own bits, so only one step in 32 lanes leaves the vector unit.
+    const hn::RebindToUnsigned<Tag<T>> tag;
+    for (int64_t first = 0; first < count; first += 32) {
+      auto weights = hn::Shl(hn::Set(tag, 1), hn::Iota(tag, 0));
+      auto gathered = hn::Zero(tag);
+      for (int64_t i = first; i < std::min(first + 32, count); i += lanes) {
+        const auto set = hn::BitCast(tag, hn::VecFromMask(Tag<T>(), mask_at(i)));
+        gathered = hn::Or(gathered, hn::And(set, weights));
+        weights = hn::ShiftLeftSame(weights, static_cast<int>(lanes));
+      }
+      bits |= uint64_t{hn::GetLane(hn::SumOfLanes(tag, gathered))} << first;
+    }
+  } else {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i + lanes <= count; i += lanes) bits |= mask_bits<T>(mask_at(i)) << i;
+  }
   return bits;
 }
 

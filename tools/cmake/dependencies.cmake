@@ -19,7 +19,7 @@ function(winnow_fetch name repository tag)
 
   foreach(setting IN ITEMS BUILD_SHARED_LIBS=OFF BUILD_TESTING=OFF
       CMAKE_POSITION_INDEPENDENT_CODE=ON CMAKE_POLICY_DEFAULT_CMP0077=NEW
-      CMAKE_POLICY_VERSION_MINIMUM=3.5 ${ARGN})
+      CMAKE_POLICY_DEFAULT_CMP0102=NEW CMAKE_POLICY_VERSION_MINIMUM=3.5 ${ARGN})
     string(REPLACE "=" ";" setting ${setting})
     set(${setting})
   endforeach()
@@ -88,8 +88,10 @@ if(WINNOW_WITH_TBB)
   if(TARGET TBB::tbb)
     list(APPEND WINNOW_LINKED TBB)
   else()
+    # The last setting keeps oneTBB from writing the host's CPack configuration.
     winnow_fetch(onetbb uxlfoundation/oneTBB v2022.1.0 TBB_TEST=OFF TBB_STRICT=OFF TBB_INSTALL=OFF
-      TBBMALLOC_BUILD=OFF TBB_ENABLE_IPO=OFF TBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON)
+      TBBMALLOC_BUILD=OFF TBB_ENABLE_IPO=OFF TBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON
+      CPack_CMake_INCLUDED=ON)
     winnow_adopt(tbb TBB::tbb)
     list(APPEND WINNOW_BUNDLED $<TARGET_OBJECTS:tbb>)
   endif()
