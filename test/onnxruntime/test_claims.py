@@ -122,9 +122,10 @@ def test_nodes_in_branches_are_taken():
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="exporting a tail needs PyTorch")
 @pytest.mark.parametrize("name", tails.DESCRIPTIONS)
-def test_tail_gives_the_same_bits(name):
+def test_tail_gives_the_same_bits(name, tmp_path):
     tail = tails.load(name)
     model = onnx.load(tail.model)
+    assert optimised_nodes(model, True, tmp_path) == optimised_nodes(model, False, tmp_path)
     for threads in (1, 2):
         session = load(model, threads=threads)
         assert taken(session) == sorted(n.op_type for n in model.graph.node if n.op_type in CLAIMED)

@@ -130,6 +130,11 @@ def test_the_first_nan_wins():
     assert_equal(run_in_winnow("TopK", [x, ints(3)], 2)[1:], [ints(1, 3, 2)])
 
 
+def test_onnx_counts_where_the_host_departs_from_it():
+    assert run_in_winnow("NonZero", [np.array(1, np.float32)])[0].shape == (0, 1)
+    assert not run_in_winnow("OneHot", [ints(-1), ints(3), np.float32([0, 1])], opset=9)[0].any()
+
+
 EMPTY = np.zeros((0, 5), np.float32)
 
 

@@ -28,6 +28,7 @@ def test_an_error_is_the_hosts_with_winnows_message():
     [
         ("ArgMax", [X[:0]], "ArgMax: .*axis 0"),
         ("GatherElements", [X, np.int64([[3]])], "GatherElements: .*3"),
+        ("Compress", [X, np.arange(7) > 5], r"Compress: condition\[6\] is true"),
         ("GatherND", [X, np.int64([[0, -6]])], "GatherND: .*-6"),
         ("OneHot", [np.int64([1]), np.int64([-2]), X[0, :2]], "OneHot: .*-2"),
         ("NonMaxSuppression", [X[None], X[None], np.int64([1])], "NonMaxSuppression: .*boxes"),
@@ -70,6 +71,14 @@ def test_the_hosts_refusal_of_a_shape_comes_back(k):
     with pytest.raises(Exception, match=r"\{1,2\}"):
         session.run_with_iobinding(bind(session, [X, np.int64([k])], outputs))
     assert not any(y.any() for y in outputs)
+
+
+def test_an_output_bound_to_the_input_is_refused():
+    x = X.copy()
+    session = load_in_winnow(one_node("Hardmax", [x]))
+    with pytest.raises(Exception, match="overlaps input"):
+        session.run_with_iobinding(bind(session, [x], [x]))
+    assert_equal([x], [X])
 
 
 def thread_times():
