@@ -13,6 +13,8 @@
 
 #include "winnow.h"
 
+/* NOLINTBEGIN(google-readability-casting): C has no other casts. */
+
 /* Not part of the interface. Returns DLPack's form of `dtype`, or one of 0 lanes if it has none. */
 static inline DLDataType winnow_dlpack_type_(winnow_dtype dtype) {
   enum { kBool = 6 }; /* kDLBool, which DLPack has had only since 0.8 */
@@ -119,5 +121,7 @@ static inline winnow_status winnow_tensor_to_dlpack(const winnow_tensor* source,
   result->strides = (int64_t*)(uintptr_t)source->strides;
   return WINNOW_OK;
 }
+
+/* NOLINTEND(google-readability-casting) */
 
 #endif

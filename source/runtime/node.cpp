@@ -59,6 +59,17 @@ bool Node::shape_values_changed() {
   return changed;
 }
 
+// In a graph of several nodes, one without a name is known by what it makes.
+void Node::give_up(const Error& failure) {
+  threads_ = 0;
+  const std::span outputs(info_.outputs, info_.output_count);
+  const auto made = std::ranges::find_if(outputs, [](const char* name) { return *name != '\0'; });
+  if (*info_.name == '\0' && host_.has_several_nodes && made != outputs.end()) {
+    fail(failure.status(), "%s: %s (the node that makes '%s')", info_.type, failure.what(), *made);
+  }
+  fail_in_node(info_.type, info_.name, failure.status(), failure.what());
+}
+
 void Node::run() {
   try {
     if (shape_values_changed() || layouts_changed()) {
@@ -69,8 +80,7 @@ void Node::run() {
     execute();
     if (info_.folded != 0) mark_outputs_changed();
   } catch (const Error& failure) {
-    threads_ = 0;
-    fail_in_node(info_.type, info_.name, failure.status(), failure.what());
+    give_up(failure);
   }
 }
 
@@ -98,8 +108,7 @@ void Node::infer() {
     // The values that set the shapes were not remembered, so the next run must resize too.
     threads_ = 0;
   } catch (const Error& failure) {
-    threads_ = 0;
-    fail_in_node(info_.type, info_.name, failure.status(), failure.what());
+    give_up(failure);
   }
   for (Value* output : outputs_) {
     if (output == nullptr) continue;

@@ -16,6 +16,7 @@ class NodeHost {
   uint64_t clock = 0;
   Executor executor;
   uint64_t memory_limit = 0;
+  bool has_several_nodes = false;
 
  protected:
   ~NodeHost() = default;
@@ -50,6 +51,7 @@ class Node final : public Call {
   bool sets_shape(size_t input) const;
   bool layouts_changed() const;
   bool shape_values_changed();
+  [[noreturn]] void give_up(const Error& failure);
   void mark_outputs_changed();
   void resize();
   void execute();

@@ -26,6 +26,7 @@ Session::Session(Context& context, const Graph& graph, std::span<const char* con
       buffers_(context.allocator(), context.memory_limit()),
       nodes_(context.allocator()) {
   memory_limit = context.memory_limit();
+  has_several_nodes = graph.nodes().size() > 1;
   const Vector<TensorId> outputs = choose_outputs(output_names);
   const Plan plan(graph, context, outputs);
   add_values(plan, outputs);

@@ -169,6 +169,11 @@ def test_bench(winnow, tail):
     assert "input 'x'" in winnow.refuses("bench", "graph.json")
 
 
+def test_an_output_named_twice_is_written_once(winnow, scores):
+    winnow("op", "ArgMax", "scores.npy", "--outputs", "indices,indices", "-o", "out")
+    assert [path.name for path in Path("out").iterdir()] == ["indices.npy"]
+
+
 def test_inspect(winnow, tail):
     assert [line for line in squeezed(winnow("inspect", "graph.json")) if line] == [
         "Format version 1",

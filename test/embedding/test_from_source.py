@@ -16,6 +16,8 @@ import pathlib, sys, numpy, winnow
 assert winnow.__file__.startswith(sys.prefix)
 outputs = winnow.Session.load("graph.wnn").run(numpy.load("scores.npy"))
 assert b"".join(output.tobytes() for output in outputs) == pathlib.Path("answer.bin").read_bytes()
+if "headers at hand" in sys.argv:
+    assert pathlib.Path(winnow.onnxruntime_plugin_path()).is_file()
 """
 
 
@@ -94,4 +96,6 @@ def test_pip(repository, job, tmp_path, source, monkeypatch):
         run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, package)
         (package,) = tmp_path.glob("winnow-*.whl")
     run(python, "-m", "pip", "install", package)
-    run(python, "-c", PYTHON_JOB, cwd=job)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    has_headers = any((cache / "winnow/onnxruntime-headers").rglob("*.h"))
+    run(python, "-c", PYTHON_JOB, "headers at hand" if has_headers else "", cwd=job)

@@ -14,9 +14,10 @@ Input random_boxes(int64_t images, int64_t count, Random& random) {
   Array boxes(dtype, {images, count, 4});
   for (int64_t i = 0, size = boxes.count(); i < size; ++i) {
     const double value = extent * random.fraction();
-    const uint64_t bits = reference::is_float(dtype)
-                              ? reference::from_double(dtype, scale * (whole ? int(value) : value))
-                              : static_cast<uint64_t>(value);
+    const uint64_t bits =
+        reference::is_float(dtype)
+            ? reference::from_double(dtype, scale * (whole ? static_cast<int>(value) : value))
+            : static_cast<uint64_t>(value);
     boxes.set_bits(i, random.one_in(200) ? special_bits(dtype, random) : bits);
   }
   return {boxes, random_layout(random), random};

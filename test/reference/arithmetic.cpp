@@ -296,7 +296,9 @@ const std::map<std::string, Operator>& arithmetic_operators() {
       {"Sub",
        numeric([](double a, double b) { return a - b; }, [](Wide a, Wide b) { return a - b; })},
       {"Mul", numeric([](double a, double b) { return a * b; },
-                      [](Wide a, Wide b) -> Wide { return uint64_t(a) * uint64_t(b); })},
+                      [](Wide a, Wide b) -> Wide {
+                        return static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+                      })},
       {"Div", numeric([](double a, double b) { return a / b; },
                       [](Wide a, Wide b) { return a / divisor(b); })},
       {"Mod", mod},

@@ -46,7 +46,8 @@ TEST_CASE("shape arithmetic is folded, and follows a change of shape") {
           Texts{"int64 [1]", "int64 [2]"});
     CHECK(run(session, {counting({2, 3})}) == wide);
     CHECK(run(session, {counting({3, 2})}) == Arrays{int64s({2}, {2, 2}), int64s({2}, {2, 3})});
-    CHECK_FAILS(run(session, {counting({0, 2})}), WINNOW_INVALID_ARGUMENT, "Reshape");
+    CHECK_FAILS(run(session, {counting({0, 2})}), WINNOW_INVALID_ARGUMENT, "Reshape",
+                "the node that makes 'y'");
   }
 }
 

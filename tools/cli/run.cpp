@@ -28,6 +28,10 @@ std::string save_results(const winnow_tensor_info* outputs, const std::vector<Te
   std::vector<OutputFile> files;
   std::string report;
   for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto is_the_same = [&](const winnow_tensor_info& other) {
+      return std::string_view(other.name) == outputs[i].name;
+    };
+    if (std::any_of(outputs, outputs + i, is_the_same)) continue;
     const winnow_tensor result = results[i].get();
     files.push_back({file_name_for(outputs[i].name, i), npy::header(result), npy::payload(result)});
     report += printable(outputs[i].name) + ": " + format_type(result) + " -> " +
