@@ -1,4 +1,4 @@
-# Check that results agree with PyTorch's and NumPy's
+# Check that results agree with those of PyTorch, NumPy and transformers
 #
 # The first run installs PyTorch, which takes several gigabytes, into the environment `peers`.
 
