@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from winnow_bench.cases import DTYPES, Case, load_rows
-from winnow_bench.operations import OPERATIONS, Problem, is_right
-from winnow_bench.sections import sweep_cases
+from winnow_bench.operations import OPERATIONS, Problem, is_right, make_problem
+from winnow_bench.sections import fused_tails, sweep_cases
 
 
 def problem_of(op, row, **parameters):
@@ -62,3 +62,13 @@ def test_the_sweep_spans_what_the_page_says(op):
     assert {2, 10**6} <= {case.shape[1] for case in cases}
     assert 10**5 in {case.shape[2] for case in cases if len(case.shape) == 3}
     assert set(sweep_cases.PATTERNS) <= {case.data for case in cases}
+
+
+@pytest.mark.parametrize(
+    "case", fused_tails.SAMPLE_CASES + fused_tails.OTHER_CASES, ids=lambda case: case.name
+)
+def test_a_fused_row_refuses_a_wrong_answer(case):
+    problem = make_problem(case).aligned()
+    assert problem.inputs[0].flags.c_contiguous != case.name.endswith("_rows")
+    assert is_right(problem, problem.expected)
+    assert not is_right(problem, [problem.expected[0] // 2, *problem.expected[1:]])

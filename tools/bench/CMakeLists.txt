@@ -1,5 +1,5 @@
 # What the benchmark times from C. Nothing here is installed.
-add_library(winnow_bench_native MODULE native/floor.cpp native/session.cpp)
+add_library(winnow_bench_native MODULE native/floor.cpp native/llama_chain.cpp native/session.cpp)
 set_target_properties(winnow_bench_native PROPERTIES PREFIX "" SUFFIX .so)
 find_package(Threads REQUIRED)
 target_link_libraries(winnow_bench_native PRIVATE winnow_static Threads::Threads)

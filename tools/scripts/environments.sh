@@ -1,4 +1,4 @@
-# Python environments. They live outside the checkout, so that every clone shares them.
+# Python and conda environments. They live outside the checkout, so that every clone shares them.
 
 cache_directory() {
   printf '%s/winnow' "${XDG_CACHE_HOME:-$HOME/.cache}"
@@ -41,4 +41,13 @@ need_environment() {
 # The interpreter that an environment was made from. Builds use it, so they outlive the environment.
 base_interpreter() {
   readlink -f "$(cache_directory)/$1/bin/python"
+}
+
+conda_installer() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# create_conda_environment INSTALLER PREFIX PACKAGE...
+create_conda_environment() {
+  "$1" create --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}"
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import page
 from .bench import Bench, Options
-from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, native
+from .entrants import ENGINES, LLAMA_CPP, PEERS, WINNOW, WINNOW_FROM_C, native
 from .report import Section, paragraphs
 from .runner import Runner
 from .sections import SECTIONS
@@ -88,7 +88,9 @@ def run_section(bench: Bench, section: Section, root: Path) -> bool:
     if bench.options.is_complete:
         versions = {WINNOW.name: bench.runner.version(WINNOW_FROM_C)}
         versions |= {
-            e.name: bench.runner.version(e) for e in (*PEERS, *ENGINES) if e in bench.entrants
+            e.name: bench.runner.version(e)
+            for e in (*PEERS, *ENGINES, LLAMA_CPP)
+            if e in bench.entrants
         }
         page.write_section(root, list(SECTIONS), section, report, versions)
         if any(row.ratio for row in report.headline_rows):

@@ -61,7 +61,10 @@ class Case:
 
     @property
     def dims(self) -> tuple[int, ...]:
-        value = self.parameters["dims"]
+        return self.integers("dims")
+
+    def integers(self, name: str) -> tuple[int, ...]:
+        value = self.parameters[name]
         assert isinstance(value, tuple)
         return value
 

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from . import recordings
+from . import fused, recordings
 from .cases import DTYPES, Array, Case
 
 
@@ -13,7 +13,10 @@ def make_inputs(case: Case) -> list[Array]:
     kind, _, argument = case.data.partition(":")
     if kind == "clusters":
         return clustered_boxes(random, case.shape[0], int(argument))
-    return [make_elements(random, case, kind, argument).astype(DTYPES[case.dtype], order="C")]
+    if kind in ("head", "head_by_row"):
+        return [fused.detector_head(random, case, int(argument), by_row=kind == "head_by_row")]
+    x = make_elements(random, case, kind, argument).astype(DTYPES[case.dtype], order="C")
+    return fused.sample_inputs(x) if case.op == "sample" else [x]
 
 
 def make_elements(random: np.random.Generator, case: Case, kind: str, argument: str) -> Array:
@@ -38,6 +41,9 @@ def make_elements(random: np.random.Generator, case: Case, kind: str, argument: 
             elements = random.standard_normal(shape, np.float32)
             elements[random.random(shape) < float(argument)] = np.nan if kind == "nan" else -np.inf
             return elements
+        case "zipf":
+            ranks = 1 + random.random(shape).argsort()
+            return np.asarray(-float(argument) * np.log(ranks))
         case "recorded":
             return recordings.load(argument).reshape(shape)
     raise ValueError(f"{case.name}: there is no kind of data called {kind}")

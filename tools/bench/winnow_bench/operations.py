@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import full_model, references, tails
+from . import full_model, fused, references, tails
 from .cases import Array, Case, Parameter
 from .data import make_inputs
 
@@ -19,6 +19,8 @@ class Operation:
     outputs: tuple[str, ...]
     reference: Callable[..., list[Array]]
     renamed: Mapping[str, str] = field(default_factory=dict)
+    # Judges outputs by the case and its inputs, where rounding allows more than one answer.
+    judge: Callable[[Case, Sequence[Array], Sequence[Array]], bool] | None = None
 
     @property
     def picks_along_axis(self) -> bool:
@@ -44,6 +46,10 @@ OPERATIONS = {
     "unique": Operation("Unique", ("values", "inverse", "counts"), references.unique),
     # No names: its only output, whatever it is called.
     "nms": Operation("NonMaxSuppression", (), references.nms, {"iou": "iou_threshold"}),
+    "sample": Operation("Sample", ("tokens",), fused.sample, judge=fused.is_right_draw),
+    "detect": Operation("Detect", ("boxes", "scores", "classes", "counts"), fused.detect),
+    "resize_argmax": Operation("ResizeArgMax", (), fused.resize_argmax, judge=fused.is_right_mask),
+    "ctc_greedy": Operation("CtcGreedy", ("tokens", "counts"), fused.ctc_greedy),
 }
 
 
@@ -64,7 +70,7 @@ class Problem:
 
     def aligned(self) -> "Problem":
         """The same with inputs that start on a cache line, as an inference engine's do."""
-        inputs = [blank_like(array) for array in self.inputs]
+        inputs = [blank_like(x.T).T if np.isfortran(x) else blank_like(x) for x in self.inputs]
         for copy, array in zip(inputs, self.inputs, strict=True):
             np.copyto(copy, array)
         return Problem(self.case, inputs, self.expected, self.model)
@@ -114,6 +120,8 @@ def is_right(problem: Problem, outputs: Sequence[Array]) -> bool:
         if output.squeeze().shape != expected.squeeze().shape:
             return False
         shaped.append(output.reshape(expected.shape))
+    if judge := problem.operation.judge:
+        return judge(problem.case, problem.inputs, shaped)
     if problem.operation.picks_along_axis and not picks_same_numbers(problem, shaped.pop()):
         return False
     return all(map(same_numbers, shaped, problem.expected))

@@ -2,9 +2,9 @@
 #
 # Usage: tools/dev bench [SECTION...] [OPTION...]
 #
-# The sections are core, real, family, tails, plugin, threads, tiny, sweep and scaling. All of them
-# together take about five minutes, on a machine that does nothing else. Those that are not run stay
-# on the page.
+# The sections are core, real, family, tails, fused, plugin, threads, tiny, sweep and scaling. All of
+# them together take about five minutes, on a machine that does nothing else. Those that are not run
+# stay on the page.
 #
 #   --output DIR    write docs/ under DIR, not in the checkout
 #   --worst N       list that many of the sweep's worst cases
@@ -15,11 +15,23 @@
 #   --winnow-only   be quick, and take the peers' times from the latest run that was not
 #
 # The first run installs the peers, several gigabytes, into the environment `peers`, and downloads
-# two small models.
+# two small models. With micromamba, mamba or conda it also installs llama.cpp from conda-forge;
+# without, llama.cpp's times are reported as skipped.
+
+want_llama_cpp() {
+  local prefix installer
+  prefix=$(cache_directory)/llama.cpp
+  [[ ! -e $prefix/lib/libllama.so ]] || return 0
+  installer=$(conda_installer) || return 0
+  say "Installing llama.cpp into $prefix"
+  create_conda_environment "$installer" "$prefix" 'llama.cpp=*=cpu*' ||
+    say "llama.cpp could not be installed, so its times will be skipped"
+}
 
 need_build_packages python3-dev python3-venv
 need_environment peers bench
 want_onnxruntime_headers
+want_llama_cpp
 configure release -DWINNOW_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(base_interpreter peers)"
 build release tools/python/all tools/bench/all
 PYTHONPATH=tools/bench in_environment peers -m winnow_bench "$@"

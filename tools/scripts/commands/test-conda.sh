@@ -8,10 +8,10 @@ need_test_packages
 need_environment test
 CONDA_PREFIX=$(cache_directory)/conda-forge
 if [[ ! -x $CONDA_PREFIX/bin/flatc ]]; then
-  installer=$(command -v micromamba || command -v mamba || command -v conda) ||
+  installer=$(conda_installer) ||
     fail "test-conda needs micromamba, mamba or conda, and Debian packages none of them"
-  step "Install conda-forge's packages" "$installer" create --yes --quiet --prefix "$CONDA_PREFIX" \
-    --override-channels --channel conda-forge tbb-devel flatbuffers libhwy cli11
+  step "Install conda-forge's packages" create_conda_environment "$installer" "$CONDA_PREFIX" \
+    tbb-devel flatbuffers libhwy cli11
 fi
 export CONDA_PREFIX
 configure conda-forge

@@ -23,11 +23,14 @@ ONNX_RUNTIME = Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer")
 ONNX_RUNTIME_TWO_THREADS = Entrant("ONNX Runtime, 2 threads", ONNX_RUNTIME.module, threads=2)
 PLUGIN = Entrant("Winnow in ONNX Runtime", f"{__name__}.onnxruntime_plugin")
 PLUGIN_TWO_THREADS = Entrant("Winnow in ONNX Runtime, 2 threads", PLUGIN.module, threads=2)
+PYTORCH = Entrant("PyTorch", f"{__name__}.torch_peer")
+LLAMA_CPP = Entrant("llama.cpp", f"{__name__}.llama_peer")
+TOP_K_ALONE = Entrant("Winnow's TopK", f"{__name__}.top_k_alone")
 
 # The ratio is taken against the fastest of these.
 PEERS = (
     Entrant("NumPy", f"{__name__}.numpy_peer"),
-    Entrant("PyTorch", f"{__name__}.torch_peer"),
+    PYTORCH,
     ONNX_RUNTIME,
 )
 ENGINES = (

@@ -15,6 +15,7 @@ TINY_PROGRAM = Path("bin/winnow_bench_tiny")
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(str(Path(os.environ[BUILD_VARIABLE]) / LIBRARY))
     loaded.winnow_bench_floor.restype = ctypes.c_double
+    loaded.winnow_bench_llama_chain.restype = ctypes.c_double
     loaded.winnow_bench_open.restype = ctypes.c_void_p
     loaded.winnow_bench_run.restype = ctypes.c_double
     loaded.winnow_bench_memory.restype = ctypes.c_uint64

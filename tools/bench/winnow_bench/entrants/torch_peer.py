@@ -9,6 +9,7 @@ import torch
 from ..cases import DTYPES, Array
 from ..operations import Problem
 from ..references import as_selected_rows
+from . import torch_fused
 from .spelling import Spellings
 from .staging import Call, Recipe, Steps, staged_spellings
 
@@ -122,6 +123,7 @@ RECIPES: dict[str, dict[str, Recipe]] = {
     "nonzero": {"nonzero": nonzero},
     "unique": {"unique": unique},
     "nms": {"torchvision nms": nms},
+    **torch_fused.RECIPES,
 }
 
 

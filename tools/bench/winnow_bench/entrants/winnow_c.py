@@ -52,7 +52,10 @@ def attribute(name: str, value: Parameter) -> Attribute:
 
 def tensor(array: Array) -> Tensor:
     code = 1 + list(DTYPES.values()).index(array.dtype)
-    return Tensor(array.ctypes.data, code, array.ndim, (c_int64 * array.ndim)(*array.shape))
+    integers = c_int64 * array.ndim
+    steps = (stride // array.itemsize for stride in array.strides)
+    strides = None if array.flags.c_contiguous else integers(*steps)
+    return Tensor(array.ctypes.data, code, array.ndim, integers(*array.shape), strides)
 
 
 class Session:
