@@ -1,4 +1,4 @@
-add_executable(winnow_demo main.cpp)
+add_executable(winnow_demo main.cpp samples.cpp)
 set_target_properties(winnow_demo PROPERTIES OUTPUT_NAME winnow-demo)
 target_compile_definitions(winnow_demo PRIVATE
   WINNOW_DEMO_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples"
@@ -10,7 +10,7 @@ target_compile_options(winnow_demo PRIVATE -O0)
 
 # flatc converts the graphs, since `winnow convert` could not run in a cross build.
 set(schema ${PROJECT_SOURCE_DIR}/schema/winnow.fbs)
-foreach(sample IN ITEMS photograph)
+foreach(sample IN ITEMS photograph text speech)
   set(graph_text ${CMAKE_CURRENT_SOURCE_DIR}/samples/${sample}/graph.json)
   add_custom_command(
     OUTPUT ${sample}/graph.wnn

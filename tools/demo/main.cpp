@@ -15,9 +15,11 @@ struct Sample {
 };
 
 void show_all() {
-  const Sample samples[] = {{"photograph", show_photograph}};
+  const Sample samples[] = {
+      {"photograph", show_photograph}, {"text", show_text}, {"speech", show_speech}};
   const Context context;
   for (const Sample& sample : samples) {
+    if (&sample != samples) std::printf("\n%s\n\n", std::string(72, '-').c_str());
     const auto bytes = cli::read_file(WINNOW_DEMO_GRAPHS "/" + sample.name + "/graph.wnn");
     const Graph graph(context, bytes.data(), bytes.size());
     sample.show(context, graph, WINNOW_DEMO_SAMPLES "/" + sample.name + "/");

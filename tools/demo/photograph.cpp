@@ -2,23 +2,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <sstream>
 #include <string>
 #include <vector>
 
-#include "input_file.hpp"
 #include "npy.hpp"
 #include "samples.hpp"
 
 namespace winnow::demo {
 namespace {
-
-std::vector<std::string> read_lines(const std::string& path) {
-  std::istringstream text{std::string(cli::as_text(cli::read_file(path)))};
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(text, line);) lines.push_back(line);
-  return lines;
-}
 
 // Each position's best class and its score, as [row, column].
 struct LabelMap {

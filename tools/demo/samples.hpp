@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "winnow/winnow.hpp"
 
@@ -10,5 +11,9 @@ namespace winnow::demo {
 
 // `folder` ends in a slash.
 void show_photograph(const Context& context, const Graph& graph, const std::string& folder);
+void show_text(const Context& context, const Graph& graph, const std::string& folder);
+void show_speech(const Context& context, const Graph& graph, const std::string& folder);
+
+std::vector<std::string> read_lines(const std::string& path);
 
 }  // namespace winnow::demo
