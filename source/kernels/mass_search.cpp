@@ -18,6 +18,12 @@ struct Digits {
 
   int64_t of(int32_t key) const { return (high - key) >> shift; }
 
+  MarkRule rule_for(int64_t bucket) const {
+    const int64_t lowest = std::max<int64_t>(high - ((bucket + 1) << shift) + 1, INT32_MIN);
+    return {UINT64_MAX, static_cast<uint64_t>(lowest),
+            static_cast<uint64_t>(high - (bucket << shift))};
+  }
+
   int64_t high;
   int shift;
 };
@@ -44,7 +50,10 @@ MassSearchPlan::MassSearchPlan(int64_t capacity, ScratchLayout& layout)
     : order_(Order::sorting(WINNOW_FLOAT32, Prefer::largest)),
       scans_(order_),
       sort_(sizeof(float), kMostSorted),
+      marker_(sizeof(int32_t)),
       keys_(layout.add(capacity, sizeof(int32_t))),
+      words_(layout.add(Marker::word_count(capacity), sizeof(uint64_t))),
+      marked_(layout.add(capacity + Marker::kListSlack, sizeof(uint32_t))),
       places_(layout.add(capacity, sizeof(uint32_t))),
       narrowed_keys_(layout.add(capacity, sizeof(int32_t))),
       buckets_(layout.add(2 * kBuckets, sizeof(double))),
@@ -69,6 +78,8 @@ MassSearch::MassSearch(const MassSearchPlan& plan, const float* logits, const fl
 MassSearch::Found MassSearch::first_past(double target) const {
   const int32_t* keys = buffer_at<int32_t>(scratch_, plan_.keys_);
   int32_t* narrowed = buffer_at<int32_t>(scratch_, plan_.narrowed_keys_);
+  uint64_t* words = buffer_at<uint64_t>(scratch_, plan_.words_);
+  uint32_t* marked = buffer_at<uint32_t>(scratch_, plan_.marked_);
   uint32_t* places = buffer_at<uint32_t>(scratch_, plan_.places_);
   double* const first_buckets = buffer_at<double>(scratch_, plan_.buckets_);
   double* buckets = first_buckets;
@@ -86,12 +97,12 @@ MassSearch::Found MassSearch::first_past(double target) const {
     }
     const int64_t bucket = walk(
         kBuckets, [&](int64_t i) { return buckets[i]; }, target, before);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      if (digits.of(keys[i]) != bucket) [[likely]]
-        continue;
-      narrowed[kept] = keys[i];
-      places[kept++] = is_first ? static_cast<uint32_t>(i) : places[i];
+    const int64_t kept = plan_.marker_.mark(reinterpret_cast<const std::byte*>(keys), count,
+                                            digits.rule_for(bucket), words);
+    plan_.marker_.list(words, count, kept, marked);
+    for (int64_t i = 0; i < kept; ++i) {
+      narrowed[i] = keys[marked[i]];
+      places[i] = is_first ? marked[i] : places[marked[i]];
     }
     keys = narrowed;
     count = kept;

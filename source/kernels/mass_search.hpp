@@ -4,6 +4,7 @@
 
 #include "kernels/key_scans.hpp"
 #include "kernels/key_sort.hpp"
+#include "kernels/marks.hpp"
 #include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
@@ -19,8 +20,11 @@ class MassSearchPlan {
   Order order_;
   KeyScans scans_;
   KeySort sort_;
+  Marker marker_;
   // Offsets in the scratch.
   int64_t keys_;
+  int64_t words_;
+  int64_t marked_;
   int64_t places_;
   int64_t narrowed_keys_;
   int64_t buckets_;
