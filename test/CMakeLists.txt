@@ -88,7 +88,7 @@ winnow_precompile(winnow_tests ${CMAKE_CURRENT_SOURCE_DIR}/support/calls.hpp)
 
 # The slow suites get an entry each, so that they run side by side. A filter that matches nothing
 # is a failure.
-set(slow_suites TopK Mode ArgMax OneHot UnravelIndex)
+set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving runtime parallel)
 foreach(suite IN LISTS slow_suites)
   add_test(NAME ${suite} COMMAND winnow_tests --test-suite=${suite})
 endforeach()

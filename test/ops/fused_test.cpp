@@ -114,7 +114,7 @@ TEST_CASE("CtcGreedy: random sizes") {
 
 TEST_CASE("fused tails: work that threads share") {
   Random random;
-  for (int i = 0; i < 3; ++i) check(detect_case({3, 84, 9000}, random));
+  for (int i = random.scaled(3); i > 0; --i) check(detect_case({3, 84, 9000}, random));
   check(resize_case({2, 5, 41, 47}, random));
   check(ctc_case({2, 100, 4000}, random));
 }
