@@ -20,4 +20,11 @@ endif()
 # The compiler vectorises these two. It may compute both sides of a choice, and need not set errno;
 # neither changes a result.
 set_source_files_properties(arithmetic.cpp conversion.cpp TARGET_DIRECTORY winnow_objects
-  PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
+
+# Kernels rely on lanes that wrap. x86's intrinsics do, but GCC's for NEON are plain signed
+# arithmetic, which it assumes never overflows. One Apple build may be for several CPUs.
+if(APPLE OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(winnow_objects PRIVATE -fwrapv)
+endif()

@@ -65,11 +65,11 @@ struct Scalar {
   }
 
   // Of equals and of NaNs, the first.
-  static HWY_INLINE T minimum(T a, T b) { return (is_nan(a) | (a <= b)) != 0 ? a : b; }
-  static HWY_INLINE T maximum(T a, T b) { return (is_nan(a) | (a >= b)) != 0 ? a : b; }
+  static HWY_INLINE T minimum(T a, T b) { return (int{is_nan(a)} | (a <= b)) != 0 ? a : b; }
+  static HWY_INLINE T maximum(T a, T b) { return (int{is_nan(a)} | (a >= b)) != 0 ? a : b; }
   static HWY_INLINE T clip(T a, T least, T most) {
     const T raised = maximum(a, least);
-    return (is_nan(a) | (raised <= most) | is_nan(least)) != 0 ? raised : most;
+    return (int{is_nan(a)} | (raised <= most) | int{is_nan(least)}) != 0 ? raised : most;
   }
 
   static HWY_INLINE uint8_t equal(T a, T b) { return a == b; }

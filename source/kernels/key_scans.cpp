@@ -47,11 +47,12 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
     if (HWY_UNLIKELY(i + lanes > count)) {
       inside = hn::And(inside, hn::FirstN(tag, static_cast<size_t>(count - i)));
     }
-    if constexpr (sizeof(Key) >= 4) {
+    // On Arm, Compress goes through mask bits for every vector.
+    if constexpr (HWY_ARCH_X86 && sizeof(Key) >= 4) {
       // Not CompressStore, which is microcoded on Zen 4.
       store_vector<Key>(hn::Compress(vector, inside), kept, total);
       total += static_cast<int64_t>(hn::CountTrue(tag, inside));
-    } else {
+    } else if (HWY_ARCH_X86 || !hn::AllFalse(tag, inside)) {
       for (uint64_t rest = mask_bits<Key>(inside); rest != 0; rest &= rest - 1) {
         store(load<Key>(keys, i + std::countr_zero(rest)), kept, total++);
       }
