@@ -30,12 +30,13 @@ list_sources() {
   done < <(list_files '*.c' '*.cpp')
 }
 
-# Hosts, plugins and stand-ins, which need no options. The ONNX Runtime plugin needs its headers.
+# Hosts, plugins and stand-ins, which need no options. The ONNX Runtime plugin needs its headers,
+# and its test host a snippet from the docs too.
 check_other_sources_with_clang_tidy() {
   local file standard
   while IFS= read -r -d '' file; do
-    if [[ $file == source/adapters/onnxruntime/* ]]; then
-      say "clang-tidy skips $file, for want of ONNX Runtime's headers"
+    if [[ $file == */onnxruntime/* ]]; then
+      say "clang-tidy skips $file, for want of the files that it includes"
       continue
     fi
     standard=c++20
