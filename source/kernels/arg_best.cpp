@@ -45,8 +45,10 @@ ArgBest::Form ArgBest::choose_form() const {
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
   // Up to here, transposing a row costs less than reducing across lanes and searching it.
+  const bool is_float32 = order_.merges && order_.size == 4;
   const bool is_short =
-      length <= std::min<int64_t>(kLongestShortRow, (order_.merges ? 1024 : 768) / order_.size);
+      length <=
+      (is_float32 ? kLongestShortRow : std::min(256, (order_.merges ? 1024 : 768) / order_.size));
   if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
   const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
@@ -65,7 +67,7 @@ void ArgBest::choose_batches() {
   const int64_t lanes = kernels_.lanes;
   segment_length_ = length;
   if (form_ == Form::short_rows) {
-    lines_.set_even_width(std::min<int64_t>(16 * kTileBytes / size / length, 2048), 32);
+    lines_.set_width(round_up(std::min<int64_t>(16 * kTileBytes / size / length, 2048), 32));
   } else if (form_ == Form::columns) {
     // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
     segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);

@@ -298,14 +298,13 @@ ModeSearch::ModeSearch(const Order& order)
     : plan_{order, count_order(), BestSearch(count_order())},
       kernels_(HWY_DYNAMIC_DISPATCH(choose_mode_kernels)(order)) {}
 
-void ModeSearch::plan_counting(Plan& plan, int64_t length, int64_t widest_range,
-                               ScratchLayout& layout) {
+void ModeSearch::plan_counting(Plan& plan, int64_t length, ScratchLayout& layout) {
   const int size = plan.order.size;
   const int64_t all_keys = size <= 2 ? int64_t{1} << (8 * size) : INT64_MAX;
   const bool in_pieces = length > std::max<int64_t>(all_keys / 4, 4096);
   plan.length = length;
   plan.key_capacity = in_pieces ? 4096 : length;
-  plan.widest_range = std::min({all_keys, 8 * length + 256, widest_range});
+  plan.widest_range = std::min({all_keys, 8 * length + 256, int64_t{1} << 20});
   // Few collisions in a short row, and a table that stays in cache for a long one.
   const int64_t slots = std::clamp<int64_t>(4096, 2 * length, 16 * length);
   const int64_t most_slots = size == 1 ? 4096 : 1 << 17;
@@ -323,7 +322,7 @@ int64_t ModeSearch::plan_rows(int64_t length) {
          length);
   }
   ScratchLayout layout;
-  plan_counting(plan_, length, 1 << 20, layout);
+  plan_counting(plan_, length, layout);
   if (plan_.key_capacity == length) {
     plan_.sort.emplace(plan_.order.size, length);
     plan_.sort_scratch = layout.add(plan_.sort->scratch_size());
@@ -335,7 +334,7 @@ int64_t ModeSearch::plan_parts(int64_t length, int parts) {
   const int64_t row_size = plan_rows(length);
   ScratchLayout part;
   part_plan_.emplace(plan_);
-  plan_counting(*part_plan_, divide_up(length, parts), 1 << 16, part);
+  plan_counting(*part_plan_, divide_up(length, parts), part);
   parts_ = parts;
   part_size_ = part.size();
   tallies_ = plan_.keys + parts * part_size_;

@@ -75,8 +75,7 @@ class ModeSearch {
   };
 
  private:
-  static void plan_counting(Plan& plan, int64_t length, int64_t widest_range,
-                            ScratchLayout& layout);
+  static void plan_counting(Plan& plan, int64_t length, ScratchLayout& layout);
 
   Plan plan_;
   Kernels kernels_;

@@ -7,7 +7,8 @@
 
 namespace winnow::internal {
 
-inline constexpr int64_t kLongestShortRow = 256;
+// For bytes it is 256, since a lane must hold a position.
+inline constexpr int64_t kLongestShortRow = 448;
 
 // Writes each row's largest key and its first position, both as wide as the elements.
 using ShortRowSearch = void (*)(const Rows& rows, int64_t count, int64_t length, const Order& order,
