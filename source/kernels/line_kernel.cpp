@@ -1,5 +1,7 @@
 #include "kernels/line_kernel.hpp"
 
+#include <numeric>
+
 #include <algorithm>
 #include <cmath>
 
@@ -35,7 +37,14 @@ struct Matrix {
 
 template <class T>
 HWY_INLINE T sum_of_lanes(Vec<T> vector) {
-  return hn::GetLane(hn::SumOfLanes(Tag<T>(), vector));
+  if constexpr (std::is_integral_v<T>) {
+    // GCC's AVX-512 reduction adds signed numbers, which must not wrap.
+    std::make_unsigned_t<T> lanes[hn::MaxLanes(Tag<T>())];
+    store_vector<T>(vector, lanes);
+    return static_cast<T>(std::accumulate(lanes, lanes + lane_count<T>(), uint64_t{0}));
+  } else {
+    return hn::GetLane(hn::SumOfLanes(Tag<T>(), vector));
+  }
 }
 
 // Folds a row into one vector, in four chains that hide the latency of `join`.
