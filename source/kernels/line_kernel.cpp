@@ -1,9 +1,8 @@
 #include "kernels/line_kernel.hpp"
 
-#include <numeric>
-
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/without_sve.hpp"
 
