@@ -14,7 +14,8 @@ ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType
     : order_(order),
       last_(last),
       kernels_(order),
-      search_short_rows_(short_row_search_for(order)),
+      short_rows_(short_row_search_for(order)),
+      search_long_rows_(long_row_search_for(order)),
       lines_(x, axis, 1),
       form_(choose_form()),
       workers_(choose_workers(executor)) {
@@ -44,11 +45,7 @@ ArgBest::Form ArgBest::choose_form() const {
   const int64_t length = lines_.length();
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
-  // Up to here, transposing a row costs less than reducing across lanes and searching it.
-  const bool is_float32 = order_.merges && order_.size == 4;
-  const bool is_short =
-      length <=
-      (is_float32 ? kLongestShortRow : std::min(256, (order_.merges ? 1024 : 768) / order_.size));
+  const bool is_short = length <= short_rows_.longest;
   if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
   const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
@@ -140,11 +137,16 @@ void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scr
   }
   const Rows rows = lines_.as_rows(segment, scratch + tile_);
   if (form_ == Form::short_rows) {
-    search_short_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
-                       scratch + positions_);
+    short_rows_.run(rows, segment.count, segment.length, order_, scratch + keys_,
+                    scratch + positions_);
     return;
   }
-  for (int64_t line = 0; line < segment.count; ++line) {
+  int64_t line = 0;
+  if (search_long_rows_ != nullptr && !backward) {
+    line = search_long_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
+                             scratch + positions_);
+  }
+  for (; line < segment.count; ++line) {
     const Best best =
         kernels_.in_row(rows.data + line * rows.stride, segment.length, order_, backward);
     store(best.key, scratch + keys_, line);

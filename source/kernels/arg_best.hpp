@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/best_search.hpp"
+#include "kernels/long_rows.hpp"
 #include "kernels/picks.hpp"
 #include "kernels/short_rows.hpp"
 #include "parallel/executor.hpp"
@@ -41,7 +42,8 @@ class ArgBest {
   Order order_;
   bool last_;
   BestSearch kernels_;
-  ShortRowSearch search_short_rows_;
+  ShortRowSearch short_rows_;
+  LongRowSearch search_long_rows_;
   Lines lines_;
   Form form_;
   int workers_;

@@ -68,7 +68,8 @@ void best_in_columns(const Columns& batch, const Order& order, std::byte* best_k
       auto position = splat(static_cast<Key>(first));
       for (int64_t index = first; index < end; ++index) {
         const Key* plane = reinterpret_cast<const Key*>(columns.data + index * columns.step);
-        prefetch_two_vectors(plane + left, ahead);
+        prefetch_far(plane + left, ahead);
+        if (lanes * sizeof(Key) == 64) prefetch_far(plane + right, ahead);
         const auto left_key = load_rough_keys(keys, plane, left);
         const auto right_key = load_rough_keys(keys, plane, right);
         left_position = hn::IfThenElse(hn::Gt(left_key, left_best), position, left_position);
@@ -89,7 +90,6 @@ void choose_best_search(const Order& order, BestSearch* search) {
   with_keys(order, [&]<class K>(K) HWY_ATTR {
     search->lanes = lane_count<typename K::Key>();
     search->in_row = best_in_row<K>;
-
     search->in_columns = best_in_columns<K>;
   });
 }

@@ -71,7 +71,7 @@ void select_in_columns(const Columns& batch, const Order& order,
       const auto load_plane = [&](int64_t position) HWY_ATTR {
         const std::byte* address =
             columns.data + position * columns.step + line * int64_t{sizeof(Key)};
-        prefetch(address, ahead);
+        prefetch_far(address, ahead);
         return load_keys(keys, address);
       };
       Key* const own_keys = list_keys + slot;

@@ -139,12 +139,9 @@ void DetectPlan::detect(const std::byte* head, int64_t image, int64_t least,
   Suppression suppression(suppress_, settings.iou_threshold, std::min(most_, candidates),
                           own + suppression_);
   int64_t place = image * most_;
-  std::span<const int64_t> waiting;
   while (suppression.room() > 0) {
-    if (waiting.empty()) waiting = ranking.next();
-    if (waiting.empty()) break;
-    const std::span positions = waiting.first(std::min(waiting.size(), kBoxesAtOnce));
-    waiting = waiting.subspan(positions.size());
+    const std::span positions = ranking.next(kBoxesAtOnce);
+    if (positions.empty()) break;
     Box boxes[kBoxesAtOnce];
     int32_t classes[kBoxesAtOnce];
     for (size_t i = 0; i < positions.size(); ++i) {

@@ -54,7 +54,8 @@ void Lines::choose_run() {
                    }));
   }
   Dimension* chosen = std::find_if(begin, end, [&](const Dimension& dimension) {
-    return dimension.extent >= 32 || dimension.extent * length_ >= 512;
+    return dimension.extent >= 32 ||
+           dimension.extent * length_ >= (dimension.stride == 1 ? 128 : 512);
   });
   if (chosen == end) {
     chosen = std::max_element(

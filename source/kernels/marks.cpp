@@ -127,25 +127,68 @@ HWY_INLINE uint32_t lowest_mark(uint64_t word) {
 #endif
 }
 
+// Writing a few positions too many costs less than a loop whose length can't be predicted.
+HWY_INLINE uint32_t* list_word(uint64_t word, uint32_t first, uint32_t* positions) {
+  uint32_t* const end = positions + __builtin_popcountll(word);
+  do {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < 4; ++i, word &= word - 1) {
+      store(first + lowest_mark(word), positions++);
+      // Keeps the compiler from packing the four into a vector, which is slower.
+      asm volatile("" ::: "memory");
+    }
+  } while (HWY_UNLIKELY(word != 0));
+  return end;
+}
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+// Lists eight words at once, unless one has more than four marks. A mark's place is read from the
+// exponent of its bit, as a double, which is 0 once a word is empty.
+HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_t*& positions) {
+  const Tag<int64_t> tag;
+  const Tag<uint32_t> narrow;
+  auto words = load_vector<int64_t>(source);
+  auto exponents = hn::Zero(Tag<uint64_t>());
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {
+    const auto lowest = hn::And(words, hn::Neg(words));
+    words = hn::Xor(words, lowest);
+    const auto bits = hn::BitCast(Tag<uint64_t>(), hn::Abs(hn::ConvertTo(Tag<double>(), lowest)));
+    exponents = hn::Or(hn::ShiftRight<16>(exponents), hn::ShiftRight<4>(bits));
+  }
+  if (!hn::AllTrue(tag, hn::Eq(words, hn::Zero(tag)))) return false;
+  constexpr uint32_t kBias = 1023;
+  const auto list_half = [&](auto half, uint32_t start) WINNOW_INLINE_LAMBDA {
+    const auto exponent = hn::PromoteTo(narrow, half);
+    const auto word_starts = hn::ShiftLeft<6>(hn::ShiftRight<2>(hn::Iota(narrow, 0)));
+    const auto is_mark = hn::Ne(exponent, hn::Zero(narrow));
+    const auto places = hn::Add(hn::Add(exponent, word_starts), splat(start - kBias));
+    store_vector<uint32_t>(hn::Compress(places, is_mark), positions);
+    positions += hn::CountTrue(narrow, is_mark);
+  };
+  const auto all = hn::BitCast(Tag<uint16_t>(), exponents);
+  list_half(hn::LowerHalf(all), first);
+  list_half(hn::UpperHalf(hn::Half<Tag<uint16_t>>(), all), first + 256);
+  return true;
+}
+#endif
+
 void list_marks(const uint64_t* words, int64_t count, int64_t marks, uint32_t* positions) {
   const uint32_t* const end = positions + marks;
   const bool mostly_empty = marks < count / 512;
-  for (uint32_t first = 0; positions < end; first += 64) {
+  uint32_t first = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  for (; !mostly_empty && marks < count / 28 && first <= count - 512; first += 512, words += 8) {
+    if (list_eight_words(words, first, positions)) continue;
+    for (uint32_t i = 0; i < 8; ++i) positions = list_word(words[i], first + 64 * i, positions);
+  }
+#endif
+  for (; positions < end; first += 64) {
     uint64_t word = *words++;
     if (HWY_UNLIKELY(mostly_empty)) {
       for (; word == 0; first += 64) word = *words++;
     }
-    // Writing a few positions too many costs less than a loop whose length can't be predicted.
-    uint32_t* next = positions;
-    positions += __builtin_popcountll(word);
-    do {
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < Marker::kListSlack; ++i, word &= word - 1) {
-        store(first + lowest_mark(word), next++);
-        // Keeps the compiler from packing the four into a vector, which is slower.
-        asm volatile("" ::: "memory");
-      }
-    } while (HWY_UNLIKELY(word != 0));
+    positions = list_word(word, first, positions);
   }
 }
 

@@ -27,7 +27,7 @@ class Marker {
   // Elements are marked this many at a time.
   static constexpr int64_t kGroup = 128;
   // A list needs this much room past its end.
-  static constexpr int64_t kListSlack = 4;
+  static constexpr int64_t kListSlack = 16;
 
   explicit Marker(int item_size);
 

@@ -70,12 +70,9 @@ int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, 
                                             uint32_t* kept) const {
   Suppression suppression(kernel_, settings.iou_threshold, settings.max_output,
                           scratch + suppression_);
-  std::span<const int64_t> waiting;
   while (suppression.room() > 0) {
-    if (waiting.empty()) waiting = ranking.next();
-    if (waiting.empty()) break;
-    const std::span positions = waiting.first(std::min(waiting.size(), kBoxesAtOnce));
-    waiting = waiting.subspan(positions.size());
+    const std::span positions = ranking.next(kBoxesAtOnce);
+    if (positions.empty()) break;
     Box corners[kBoxesAtOnce];
     read_boxes(boxes, image, positions, settings.center_point_box, corners);
     const int64_t taken = suppression.offer(corners, nullptr, std::ssize(positions), kept);

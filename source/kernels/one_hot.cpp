@@ -247,16 +247,22 @@ HWY_INLINE int64_t load_index(DType dtype, const std::byte* element) {
 
 void write_one_by_one(const OneHotPlan& plan, const Tile& tile, const std::byte* indices) {
   if (plan.method != Method::fill_whole) fill_tile(plan, tile);
-  for (int64_t block = 0; block < tile.blocks; ++block) {
-    for (int64_t i = 0; i < tile.width; ++i, indices += plan.reader.item_size()) {
-      const int64_t index = load_index(plan.index_type, indices);
-      const int64_t plane = index < 0 ? index + plan.wrap : index;
-      if (plane < 0 || plane >= plan.depth) continue;
-      const int64_t offset = (block * plan.depth + plane) * plan.inner + i;
-      with_width(plan.value_size,
-                 [&]<class Bits>(Bits) { store(static_cast<Bits>(tile.on), tile.output, offset); });
+  const DType index_type = plan.index_type;
+  const int64_t index_size = plan.reader.item_size();
+  const int64_t depth = plan.depth;
+  const int64_t inner = plan.inner;
+  with_width(plan.value_size, [=, wrap = plan.wrap]<class Bits>(Bits) {
+    for (int64_t n = 0, count = tile.blocks * tile.width, column = 0, start = 0; n < count; ++n) {
+      const int64_t index = load_index(index_type, indices + n * index_size);
+      const int64_t plane = index < 0 ? index + wrap : index;
+      if (plane >= 0 && plane < depth) {
+        store(static_cast<Bits>(tile.on), tile.output, start + plane * inner + column);
+      }
+      if (++column < tile.width) continue;
+      column = 0;
+      start += depth * inner;
     }
-  }
+  });
 }
 
 // `indices` may lie in the first of the two `buffers`.

@@ -86,7 +86,8 @@ HWY_INLINE void transform_floats(const float* source, Target target, int64_t cou
     auto c = load_vector<float>(source, 2 * lanes);
     auto d = load_vector<float>(source, 3 * lanes);
     for (; i + 6 * lanes <= count; i += 2 * lanes) {
-      prefetch_two_vectors(source + i, ahead);
+      prefetch(source + i, ahead);
+      if (lanes == 16) prefetch(source + i + lanes, ahead);
       const auto first = function(a);
       const auto second = function(b);
       a = c;

@@ -124,7 +124,7 @@ std::span<const int64_t> Ranking::sort_marked(int64_t bar) {
   return {order, static_cast<size_t>(count)};
 }
 
-std::span<const int64_t> Ranking::next() {
+std::span<const int64_t> Ranking::next_round() {
   while (!is_finished_ && marks_ > 0) {
     int64_t bar = least_;
     if (sample_place_ > 0) {

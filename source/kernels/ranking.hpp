@@ -51,11 +51,17 @@ class Ranking {
   Ranking(const RankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
           std::byte* scratch);
 
-  // The positions of the next best scores, of equal ones the first first. Empty at the end. They
-  // last until the next call.
-  std::span<const int64_t> next();
+  // The positions of at most `most` next best scores, of equal ones the first first. Empty at the
+  // end. They last until the next call.
+  std::span<const int64_t> next(size_t most) {
+    if (waiting_.empty()) waiting_ = next_round();
+    const std::span taken = waiting_.first(std::min(waiting_.size(), most));
+    waiting_ = waiting_.subspan(taken.size());
+    return taken;
+  }
 
  private:
+  std::span<const int64_t> next_round();
   int64_t mark_from(int64_t key);
   void take_sample();
   std::span<const int64_t> sort_marked(int64_t bar);
@@ -68,6 +74,7 @@ class Ranking {
   int64_t marks_;
   int64_t sample_place_ = 0;  // of the next bar; 0 if there is no sample
   bool is_finished_ = false;
+  std::span<const int64_t> waiting_;
 };
 
 }  // namespace winnow::internal

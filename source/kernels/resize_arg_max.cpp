@@ -2,6 +2,7 @@
 
 #include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
+#include "kernels/vector_target.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -18,8 +19,8 @@ struct ResizeArgMaxPlan::Strip {
   int64_t pitch;  // the width in whole vectors, with the last column repeated
   int64_t source_count = 0;
   int64_t source_offsets[2 * kWidestStrip];
-  uint16_t before[kWidestStrip];
-  uint16_t after[kWidestStrip];
+  int32_t before[kWidestStrip];
+  int32_t after[kWidestStrip];
   float shares[kWidestStrip];
 };
 
@@ -47,24 +48,21 @@ ResizeArgMaxPlan::ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t widt
       down_(x.shape[2], height, align_corners),
       across_(x.shape[3], width, align_corners),
       index_size_(element_size(index_type)),
-      order_(WINNOW_FLOAT32, Prefer::largest, Nans::win),
-      search_(order_),
       to_reals_(x.dtype == WINNOW_FLOAT32 ? nullptr : conversion_kernel(x.dtype, WINNOW_FLOAT32)),
       to_indices_(index_type == WINNOW_INT32 ? nullptr
                                              : conversion_kernel(WINNOW_INT32, index_type)) {
   const int64_t classes = x.shape[1];
   if (classes > INT32_MAX)
     fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " classes exceed the limit of 2^31 - 1", classes);
-  // Two stretched rows and their blend stay in the first-level cache.
+  // Two stretched rows stay in the first-level cache.
   strip_width_ = std::clamp<int64_t>(2048 / classes / (2 * kMostLanes) * 2 * kMostLanes,
                                      2 * kMostLanes, kWidestStrip);
-  workers_ = executor.workers_for(0.2 * static_cast<double>(classes) *
+  workers_ = executor.workers_for(0.1 * static_cast<double>(classes) *
                                   static_cast<double>(x.shape[0] * height * width));
   ScratchLayout layout;
   gathered_ = layout.add(2 * strip_width_ * classes, x.item_size());
   reals_ = to_reals_ != nullptr ? layout.add(2 * strip_width_ * classes, sizeof(float)) : gathered_;
   for (int64_t& offset : stretched_) offset = layout.add(strip_width_ * classes, sizeof(float));
-  blended_ = layout.add(strip_width_ * classes, sizeof(float));
   worker_size_ = layout.size();
   scratch_size_ = checked_multiply(workers_, worker_size_);
 }
@@ -97,7 +95,7 @@ void ResizeArgMaxPlan::find_sources(Strip& strip, int64_t first) const {
       latest = column;
       strip.source_offsets[strip.source_count++] = column * layout_.strides[3];
     }
-    return static_cast<uint16_t>(strip.source_count - 1 - (latest - column));
+    return static_cast<int32_t>(strip.source_count - 1 - (latest - column));
   };
   for (int64_t i = 0; i < strip.pitch; ++i) {
     const Scale::Place place = across_.at(first + std::min(i, strip.width - 1));
@@ -120,18 +118,8 @@ void ResizeArgMaxPlan::stretch(const Strip& strip, const std::byte* row, float* 
   });
   if (to_reals_ != nullptr)
     to_reals_(scratch + reals_, classes * count, scratch + gathered_, nullptr, nullptr);
-  const float* reals = buffer_at<float>(scratch, reals_);
-  const int64_t pitch = strip.pitch;
-  for (int64_t i = 0; i < pitch; ++i) {
-    const float* before = reals + strip.before[i];
-    const float* after = reals + strip.after[i];
-    const float share = strip.shares[i];
-#pragma GCC unroll 2
-    for (int64_t label = 0; label < classes; ++label) {
-      stretched[label * pitch + i] =
-          before[label * count] * (1 - share) + after[label * count] * share;
-    }
-  }
+  bilinear_.stretch(buffer_at<float>(scratch, reals_), count,
+                    {strip.before, strip.after, strip.shares}, classes, strip.pitch, stretched);
 }
 
 void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t strip_index,
@@ -147,22 +135,18 @@ void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t s
     held[row % 2] = row;
     return buffer;
   };
-  alignas(kMaxVectorBytes) std::byte keys[kWidestStrip * sizeof(int32_t)];
-  alignas(kMaxVectorBytes) std::byte positions[kWidestStrip * sizeof(int32_t)];
+  alignas(kMaxVectorBytes) int32_t labels[kWidestStrip];
   const int64_t classes = layout_.shape[1];
   for (int64_t y = band * kBandHeight; y < std::min((band + 1) * kBandHeight, down_.length); ++y) {
     const Scale::Place place = down_.at(y);
     const float* above = stretched_row(place.before);
-    rows_.blend(above, stretched_row(place.after), place.share, classes * strip.pitch,
-                buffer_at<float>(scratch, blended_));
-    search_.in_columns(
-        {scratch + blended_, strip.pitch * int64_t{sizeof(float)}, strip.pitch, classes}, order_,
-        keys, positions);
+    bilinear_.best_of_blends(above, stretched_row(place.after), place.share, classes, strip.pitch,
+                             labels);
     std::byte* target = indices + (y * across_.length + strip_index * strip_width_) * index_size_;
     if (to_indices_ != nullptr) {
-      to_indices_(target, strip.width, positions, nullptr, nullptr);
+      to_indices_(target, strip.width, labels, nullptr, nullptr);
     } else {
-      std::copy_n(positions, strip.width * index_size_, target);
+      std::memcpy(target, labels, static_cast<size_t>(strip.width) * sizeof(int32_t));
     }
   }
 }

@@ -2,9 +2,9 @@
 // source rows is stretched sideways, and each output row is a blend of those.
 #pragma once
 
-#include "kernels/best_search.hpp"
+#include "base/tensor.hpp"
+#include "kernels/bilinear.hpp"
 #include "kernels/element_kernel.hpp"
-#include "kernels/real_rows.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -48,9 +48,7 @@ class ResizeArgMaxPlan {
   Scale down_;
   Scale across_;
   int index_size_;
-  Order order_;
-  BestSearch search_;
-  RealRows rows_;
+  Bilinear bilinear_;
   ElementKernel to_reals_;
   ElementKernel to_indices_;
   int64_t strip_width_;
@@ -60,7 +58,6 @@ class ResizeArgMaxPlan {
   int64_t gathered_ = 0;
   int64_t reals_ = 0;
   int64_t stretched_[2] = {};
-  int64_t blended_ = 0;
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

@@ -140,7 +140,7 @@ void SamplePlan::drop_light(Tokens& tokens, float least, bool must, std::byte* s
 double SamplePlan::weigh_survivors(const Tokens& tokens, float best, int64_t last,
                                    double temperature, std::byte* scratch) const {
   float* weights = buffer_at<float>(scratch, weights_);
-  rows_.weigh(tokens.logits, tokens.count, best, scale_for(temperature), weights);
+  weigh_(tokens.logits, tokens.count, best, scale_for(temperature), weights);
   const float least = tokens.logits[last];
   double mass = 0;
   for (int64_t i = 0; i < tokens.count; ++i) {
@@ -159,8 +159,8 @@ std::optional<SamplePlan::Draw> SamplePlan::draw(Tokens tokens, double uniform,
   const bool filters = settings.top_p < 1 || settings.min_p > 0;
   const bool reweighs = filters && settings.temperature_last && settings.temperature != 1;
   float* weights = buffer_at<float>(scratch, weights_);
-  double mass = rows_.weigh(tokens.logits, tokens.count, *best,
-                            scale_for(reweighs ? 1 : settings.temperature), weights);
+  double mass = weigh_(tokens.logits, tokens.count, *best,
+                       scale_for(reweighs ? 1 : settings.temperature), weights);
 
   // Tokens this light weigh less, all together, than what lies beyond the cut or the draw.
   const double beyond = 1 - (filters ? settings.top_p : uniform);

@@ -7,8 +7,8 @@
 #include "kernels/element_kernel.hpp"
 #include "kernels/marks.hpp"
 #include "kernels/mass_search.hpp"
-#include "kernels/real_rows.hpp"
 #include "kernels/row_selection.hpp"
+#include "kernels/token_weights.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -67,7 +67,7 @@ class SamplePlan {
   BestSearch search_;
   BestSearch real_search_;
   ElementKernel to_reals_;
-  RealRows rows_;
+  TokenWeigher weigh_ = token_weigher();
   Marker marker_;
   Lines lines_;
   int workers_;

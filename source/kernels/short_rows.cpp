@@ -8,11 +8,14 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/keys-inl.hpp"
+#include "kernels/medium_rows-inl.hpp"
 #include "kernels/squares-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
+
+constexpr int64_t kLongestShortRow = 448;
 
 #if WINNOW_HAS_SQUARES
 // Loading a position into all lanes takes no arithmetic unit, unlike counting it up.
@@ -116,13 +119,23 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
                        std::byte* best_keys, std::byte* positions) {
   const K keys(order);
   int64_t line = 0;
+#if WINNOW_HAS_MEDIUM_ROWS
+  if constexpr (sizeof(Key) >= 4) {
+    if (length >= kShortestMediumRow && count >= lane_count<Key>()) {
+      const DefaultFloatMode mode;
+      line = with_comparison<K>(order, [&](auto comparison) HWY_ATTR {
+        return search_medium_rows(keys, comparison, rows, count, length, best_keys, positions);
+      });
+    }
+  }
+#endif
 #if WINNOW_HAS_SQUARES
   const int64_t end = runs_for_squares<Key>(count, length, rows.stride / int64_t{sizeof(Key)});
   if constexpr (K::kIsFloat && sizeof(Key) >= 4) {
     const DefaultFloatMode mode;
     const auto search = keys.flip == 0 ? search_by_squares<ByFloats<K, Prefer::largest>, K>
                                        : search_by_squares<ByFloats<K, Prefer::smallest>, K>;
-    line = search(keys, rows, 0, end, length, best_keys, positions);
+    line = search(keys, rows, line, end, length, best_keys, positions);
   }
   line = search_by_squares<ByKeys<K>>(keys, rows, line, end, length, best_keys, positions);
 #endif
@@ -133,8 +146,17 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
   }
 }
 
+int64_t longest_short_row(const Order& order) {
+  if (order.size == 4 && (order.merges || WINNOW_HAS_MEDIUM_ROWS)) return kLongestShortRow;
+  if (order.size == 8 && WINNOW_HAS_MEDIUM_ROWS) return 256;
+  // A byte must hold a position.
+  return std::min(256, (order.merges ? 1024 : 768) / order.size);
+}
+
 ShortRowSearch choose_short_row_search(const Order& order) {
-  return with_keys(order, []<class K>(K) -> ShortRowSearch { return search_short_rows<K>; });
+  return with_keys(order, [&]<class K>(K) HWY_ATTR {
+    return ShortRowSearch{longest_short_row(order), search_short_rows<K>};
+  });
 }
 
 }  // namespace

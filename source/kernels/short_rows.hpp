@@ -7,12 +7,13 @@
 
 namespace winnow::internal {
 
-// For bytes it is 256, since a lane must hold a position.
-inline constexpr int64_t kLongestShortRow = 448;
-
-// Writes each row's largest key and its first position, both as wide as the elements.
-using ShortRowSearch = void (*)(const Rows& rows, int64_t count, int64_t length, const Order& order,
-                                std::byte* keys, std::byte* positions);
+struct ShortRowSearch {
+  // Up to here, giving a row a lane costs less than reducing across lanes and searching it.
+  int64_t longest;
+  // Writes each row's largest key and its first position, both as wide as the elements.
+  void (*run)(const Rows& rows, int64_t count, int64_t length, const Order& order, std::byte* keys,
+              std::byte* positions);
+};
 
 ShortRowSearch short_row_search_for(const Order& order);
 

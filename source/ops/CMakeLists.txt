@@ -18,7 +18,8 @@ winnow_operator(OneHot ops/one_hot.cpp ${one_hot})
 winnow_operator(UnravelIndex ops/unravel_index.cpp kernels/unravel.cpp kernels/unravel_plan.cpp
   kernels/tile_reader.cpp)
 set(picking kernels/order.cpp kernels/picks.cpp)
-set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/short_rows.cpp)
+set(arg_best ${picking} kernels/arg_best.cpp kernels/best_search.cpp kernels/long_rows.cpp
+  kernels/short_rows.cpp)
 set(top_k ${picking} kernels/column_selection.cpp kernels/key_sort.cpp kernels/row_selection.cpp
   kernels/top_k.cpp)
 set(mode ${picking} kernels/best_search.cpp kernels/key_sort.cpp kernels/mode.cpp
@@ -86,12 +87,13 @@ foreach(name CumSum Softmax LogSoftmax)
   winnow_operator(${name} ops/along_axis.cpp ${line_loop})
 endforeach()
 
-set(reals kernels/best_search.cpp kernels/conversion.cpp kernels/order.cpp kernels/real_rows.cpp)
-winnow_operator(Sample ops/sample.cpp ${reals} kernels/key_scans.cpp kernels/key_sort.cpp
-  kernels/marks.cpp kernels/mass_search.cpp kernels/row_selection.cpp kernels/sample.cpp)
+winnow_operator(Sample ops/sample.cpp kernels/best_search.cpp kernels/conversion.cpp
+  kernels/key_scans.cpp kernels/key_sort.cpp kernels/marks.cpp kernels/mass_search.cpp
+  kernels/order.cpp kernels/row_selection.cpp kernels/sample.cpp kernels/token_weights.cpp)
 winnow_operator(Detect ops/detect.cpp ${arg_best} ${suppression} kernels/detect.cpp
   kernels/row_sieve.cpp)
-winnow_operator(ResizeArgMax ops/resize_arg_max.cpp ${reals} kernels/resize_arg_max.cpp)
+winnow_operator(ResizeArgMax ops/resize_arg_max.cpp kernels/bilinear.cpp kernels/conversion.cpp
+  kernels/resize_arg_max.cpp)
 winnow_operator(CtcGreedy ops/ctc_greedy.cpp ${arg_best})
 
 foreach(name IN LISTS WINNOW_OPERATORS)

@@ -94,6 +94,14 @@ TEST_CASE("Detect: every number of classes and of candidates") {
   }
 }
 
+TEST_CASE("ResizeArgMax: the first NaN wins, and opposite infinities in two classes make none") {
+  const Array x = float32s({1, 3, 2, 2},
+                           {1, kInfinity, 1, kInfinity, 9, -kInfinity, 9, -kInfinity, 0, 0, 0, 0});
+  check({"ResizeArgMax", {{"size", {1, 1}}}, {x}});
+  check_gives({"ResizeArgMax", {{"size", {1, 3}}}, {float32s({1, 4, 1, 1}, {7, kNan, 9, kNan})}},
+              {int64s({1, 1, 3}, {1, 1, 1})});
+}
+
 TEST_CASE("ResizeArgMax: random sizes") {
   Random random;
   for (const int64_t size : edge_sizes(random, 256)) {

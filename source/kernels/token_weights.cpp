@@ -1,7 +1,7 @@
-#include "kernels/real_rows.hpp"
+#include "kernels/token_weights.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/real_rows.cpp"
+#define HWY_TARGET_INCLUDE "kernels/token_weights.cpp"
 #include <hwy/foreach_target.h>
 
 #include "kernels/exponential-inl.hpp"
@@ -28,17 +28,7 @@ double weigh(const float* logits, int64_t count, float best, float scale, float*
   return total;
 }
 
-void blend(const float* a, const float* b, float share, int64_t count, float* results) {
-  for_vectors<float>(0, count, [&](auto part) WINNOW_INLINE_LAMBDA {
-    part.store(hn::MulAdd(part.load(a), splat(1 - share), hn::Mul(part.load(b), splat(share))),
-               results);
-  });
-}
-
-void choose_real_rows(RealRows* rows) {
-  rows->weigh = weigh;
-  rows->blend = blend;
-}
+TokenWeigher choose_weigher() { return weigh; }
 
 }  // namespace
 }  // namespace winnow::internal::HWY_NAMESPACE
@@ -47,9 +37,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace winnow::internal {
 
-HWY_EXPORT(choose_real_rows);
+HWY_EXPORT(choose_weigher);
 
-RealRows::RealRows() { HWY_DYNAMIC_DISPATCH(choose_real_rows)(this); }
+TokenWeigher token_weigher() { return HWY_DYNAMIC_DISPATCH(choose_weigher)(); }
 
 }  // namespace winnow::internal
 #endif

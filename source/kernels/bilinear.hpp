@@ -1,0 +1,28 @@
+// The two steps of a bilinear resize, over a row of float32 for each class. Rows are `pitch` apart,
+// which is a whole number of the widest vectors. Both steps need a DefaultFloatMode.
+#pragma once
+
+#include <cstdint>
+
+namespace winnow::internal {
+
+struct Bilinear {
+  // For each place of a stretched row, the two places of the source that it lies between. Neither
+  // ever falls.
+  struct Neighbours {
+    const int32_t* before;
+    const int32_t* after;
+    const float* shares;  // of `after`
+  };
+
+  Bilinear();
+
+  // `sources` has room for a vector past its end.
+  void (*stretch)(const float* sources, int64_t source_pitch, const Neighbours& neighbours,
+                  int64_t classes, int64_t pitch, float* stretched);
+  // At each place, the first class whose a * (1 - share) + b * share is NaN, or else the largest.
+  void (*best_of_blends)(const float* a, const float* b, float share, int64_t classes,
+                         int64_t pitch, int32_t* labels);
+};
+
+}  // namespace winnow::internal

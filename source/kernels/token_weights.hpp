@@ -1,0 +1,15 @@
+// The unnormalised probabilities of a row of logits.
+#pragma once
+
+#include <cstdint>
+
+namespace winnow::internal {
+
+// Writes exp((logit - best) * scale), for logits up to `best`, and returns the sum. It needs a
+// DefaultFloatMode.
+using TokenWeigher = double (*)(const float* logits, int64_t count, float best, float scale,
+                                float* weights);
+
+TokenWeigher token_weigher();
+
+}  // namespace winnow::internal
