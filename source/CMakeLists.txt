@@ -41,6 +41,7 @@ target_sources(winnow_objects PRIVATE
   runtime/session.cpp
   runtime/session_memory.cpp
   runtime/session_setup.cpp
+  runtime/session_shapes.cpp
   runtime/shared_library.cpp
   runtime/single_op.cpp
   runtime/verify.cpp)

@@ -2,6 +2,7 @@
  *
  * Errors.    A call that can fail returns a status. It also fills `error` on failure, unless that
  *            is null, and leaves it alone on success. No call throws, prints, aborts or exits.
+ *            Messages are for people, and their wording may change.
  * Ownership. Arguments are borrowed for the length of the call unless a function says otherwise.
  *            Each handle keeps alive what it needs, so handles may be destroyed in any order.
  *            Destroying null does nothing. A failed create call sets its handle to null.
@@ -9,6 +10,8 @@
  * Options.   An options pointer may be null, and a zeroed field means its default. Set
  *            `struct_size` to the struct's sizeof; 0 stands for its size in API version 1.
  * Callbacks. They must return: no exception or longjmp may pass through Winnow.
+ * Floats.    On x86-64 and arm64 the thread's traps, rounding mode and flush-to-zero have no effect
+ *            inside a call, callbacks included, and are as before when it returns.
  * Processes. A forked child may go on using every handle that was not in use at the fork. A library
  *            that holds Winnow may be unloaded once its handles are destroyed.
  * Growth.    Structs that start with `struct_size` may gain fields, past their old sizeof. The
@@ -138,12 +141,20 @@ static inline winnow_attribute winnow_ints(const char* name, const int64_t* valu
   const winnow_attribute attribute = {name, WINNOW_ATTRIBUTE_INTS, 0, 0, values, count};
   return attribute;
 }
+static inline winnow_attribute winnow_floats(const char* name, const double* values, size_t count) {
+  const winnow_attribute attribute = {name, WINNOW_ATTRIBUTE_FLOATS, 0, 0, values, count};
+  return attribute;
+}
+static inline winnow_attribute winnow_tensor_value(const char* name, const winnow_tensor* value) {
+  const winnow_attribute attribute = {name, WINNOW_ATTRIBUTE_TENSOR, 0, 0, value, 1};
+  return attribute;
+}
 
 /* ---- The library. Any thread; the strings are static. ---- */
 
 /* "major.minor.patch" */
 WINNOW_EXPORT const char* winnow_version(void);
-/* The instruction set that kernels use on this CPU, such as "AVX2" or "NEON". */
+/* The instruction set that kernels use on this CPU, such as "AVX2" or "NEON"; for people. */
 WINNOW_EXPORT const char* winnow_vector_target(void);
 /* "ok", "invalid_argument", ...; "unknown" for any other value. */
 WINNOW_EXPORT const char* winnow_status_name(winnow_status status);
@@ -228,7 +239,8 @@ typedef struct winnow_op_info {
   size_t attribute_count;
 } winnow_op_info;
 
-/* The operator at `index`, or null past the last one. The context owns it. Any thread. */
+/* The operator at `index`, or null past the last one. The context owns it, and so is required. The
+ * order may differ between releases. Any thread. */
 WINNOW_EXPORT const winnow_op_info* winnow_op_at(const winnow_context* context, size_t index);
 
 /* The operator named `type`, or WINNOW_UNSUPPORTED. The context owns it. Any thread. */
@@ -389,7 +401,7 @@ WINNOW_EXPORT winnow_status winnow_session_infer_shapes(winnow_session* session,
                                                         size_t input_count, winnow_tensor* outputs,
                                                         size_t output_count, winnow_error* error);
 
-/* A node as the session runs it. */
+/* A node as the session runs it. Which nodes are merged or folded may differ between releases. */
 typedef struct winnow_node_info {
   size_t struct_size;
   const char* type;

@@ -143,12 +143,12 @@ class Attribute {
   }
   Attribute(std::string name, std::vector<double> reals) : name_(std::move(name)) {
     const auto& kept = keep(std::move(reals));
-    value_ = {nullptr, WINNOW_ATTRIBUTE_FLOATS, 0, 0, kept.data(), kept.size()};
+    value_ = winnow_floats(nullptr, kept.data(), kept.size());
   }
   Attribute(std::string name, Tensor tensor) : name_(std::move(name)) {
     auto& kept = keep(std::make_pair(std::move(tensor), winnow_tensor{}));
     kept.second = kept.first.get();
-    value_ = {nullptr, WINNOW_ATTRIBUTE_TENSOR, 0, 0, &kept.second, 1};
+    value_ = winnow_tensor_value(nullptr, &kept.second);
   }
 
   // The result points into this object.

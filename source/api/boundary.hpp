@@ -2,6 +2,7 @@
 // behind the handles.
 #pragma once
 
+#include "base/float_mode.hpp"
 #include "base/versioned_struct.hpp"
 #include "runtime/builder.hpp"
 #include "runtime/session.hpp"
@@ -11,6 +12,7 @@ namespace winnow::internal {
 
 template <class Body>
 winnow_status guarded(winnow_error* error, const Body& body) noexcept {
+  const DefaultFloatMode float_mode;
   try {
     body();
     return WINNOW_OK;

@@ -42,10 +42,16 @@ winnow_status winnow_session_run(winnow_session* session, const winnow_tensor* i
                                  size_t input_count, winnow_output* outputs, size_t output_count,
                                  const winnow_run_options* options, winnow_error* error) {
   return guarded(error, [&] {
-    required(unwrap(session), "session")
-        .run(required_list(inputs, input_count, "inputs"),
-             required_list(outputs, output_count, "outputs"),
-             read_versioned(options, "the run options"));
+    const auto run = [&](const winnow_run_options& chosen) {
+      required(unwrap(session), "session")
+          .run(required_list(inputs, input_count, "inputs"),
+               required_list(outputs, output_count, "outputs"), chosen);
+    };
+    // Copying the options would take a twentieth of a tiny run.
+    static constexpr winnow_run_options kDefaults{};
+    if (options == nullptr) return run(kDefaults);
+    if (options->struct_size == sizeof(*options)) return run(*options);
+    run(read_versioned(options, "the run options"));
   });
 }
 

@@ -50,7 +50,7 @@ winnow_attribute converted(winnow_attribute value, int32_t kind, Pool& pool) {
   if (value.kind == WINNOW_ATTRIBUTE_INTS && kind == WINNOW_ATTRIBUTE_FLOATS) {
     double* reals = pool.array<double>(value.count).data();
     std::copy_n(static_cast<const int64_t*>(value.data), value.count, reals);
-    return {value.name, kind, 0, 0, reals, value.count};
+    return winnow_floats(value.name, reals, value.count);
   }
   if (value.kind == WINNOW_ATTRIBUTE_INT && kind == WINNOW_ATTRIBUTE_BOOL) value.kind = kind;
   if (value.kind == WINNOW_ATTRIBUTE_FLOATS && list && value.count == 0) value.kind = kind;

@@ -70,7 +70,8 @@ void ArgBest::choose_batches() {
     segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);
     lines_.set_column_width(segment_length_, 16 * 1024, lanes, workers_);
   } else if (lines_.are_rows()) {
-    lines_.set_width(std::min<int64_t>(4 * kTileBytes / size / length, 256));
+    // Threads want many batches to share.
+    lines_.set_width(std::min<int64_t>(workers_ > 1 ? 4 * kTileBytes / size / length : 256, 256));
   } else {
     lines_.set_width(kMaxVectorBytes / size);
     segment_length_ = std::min(length, kTileBytes / size / lines_.width());

@@ -10,12 +10,26 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
+template <class K, class Key = typename K::Key>
+HWY_INLINE Best best_in_two_vectors(const K& keys, const std::byte* row, int64_t length) {
+  const int64_t last = length - lane_count<Key>();
+  const auto left = load_keys(keys, row);
+  const auto right = load_keys(keys, row, last);
+  const Key best = largest_lane<Key>(hn::Max(left, right));
+  const uint64_t first =
+      std::min(first_set<Key>(hn::Eq(left, splat(best))),
+               static_cast<uint64_t>(last) + first_set<Key>(hn::Eq(right, splat(best))));
+  return {best, static_cast<int64_t>(first)};
+}
+
 // Takes the maximum of each block, which needs no indices, and then searches the best block.
 template <class K, class Key = typename K::Key>
 Best best_in_row(const std::byte* row, int64_t length, const Order& order, bool backward) {
   const K keys(order);
   const int64_t lanes = lane_count<Key>();
   if (length < lanes) return best_one_by_one(keys, row, length, backward);
+
+  if (length <= 2 * lanes && !backward) return best_in_two_vectors(keys, row, length);
 
   // Where nothing can beat a true or a NaN, one is often near the start.
   if (K::kIsBool || (K::kIsFloat && keys.nan_key > 0)) {

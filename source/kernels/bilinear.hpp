@@ -1,5 +1,5 @@
 // The two steps of a bilinear resize, over a row of float32 for each class. Rows are `pitch` apart,
-// which is a whole number of the widest vectors. Both steps need a DefaultFloatMode.
+// which is a whole number of the widest vectors.
 #pragma once
 
 #include <cstdint>

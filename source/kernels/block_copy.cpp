@@ -64,6 +64,28 @@ int64_t transpose([[maybe_unused]] const Block block, [[maybe_unused]] T* target
 #endif
 }
 
+// For pairs or triples that follow each other without gaps, of which squares would waste a part.
+// There is at least a vector of them.
+template <class T>
+void deinterleave(const Block block, T* target, int64_t pitch) {
+  const int64_t lanes = lane_count<T>();
+  auto first = splat(T{0});
+  auto second = first;
+  auto third = first;
+  for (int64_t next = 0; next < block.columns; next += lanes) {
+    const int64_t column = std::min(next, block.columns - lanes);
+    const T* source = reinterpret_cast<const T*>(block.data) + column * block.rows;
+    if (block.rows == 2) {
+      hn::LoadInterleaved2(Tag<T>(), source, first, second);
+    } else {
+      hn::LoadInterleaved3(Tag<T>(), source, first, second, third);
+      store_vector<T>(third, target, 2 * pitch + column);
+    }
+    store_vector<T>(first, target, column);
+    store_vector<T>(second, target, pitch + column);
+  }
+}
+
 template <class T>
 void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
   T* target = reinterpret_cast<T*>(bytes);
@@ -82,6 +104,10 @@ void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
         store_vector<T>(value, target, std::min(i, end - lanes));
     }
     return;
+  }
+  if ((block.rows == 2 || block.rows == 3) && block.row_stride == 1 &&
+      block.column_stride == block.rows && block.columns >= lanes) {
+    return deinterleave(block, reinterpret_cast<std::make_unsigned_t<T>*>(target), pitch);
   }
   const int64_t done = block.row_stride == 1 ? transpose(block, target, pitch) : 0;
   if (done < block.columns) copy_elements(block, done, target, pitch);

@@ -1,5 +1,5 @@
 // Compares elements of 32 or 64 bits with the CPU's own instructions, which takes fewer than making
-// keys. For floats that is exact under DefaultFloatMode unless there is a NaN, so a kernel also
+// keys. For floats that is exact  unless there is a NaN, so a kernel also
 // sums them, and leaves to the keys whatever gave a sum of NaN.
 #if defined(WINNOW_KERNELS_COMPARISON_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef WINNOW_KERNELS_COMPARISON_INL

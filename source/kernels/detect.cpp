@@ -1,7 +1,6 @@
 #include "kernels/detect.hpp"
 
 #include "kernels/copy.hpp"
-#include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
@@ -120,7 +119,6 @@ void DetectPlan::run(const std::byte* head, const DetectSettings& settings,
     sieve(scores, *least, scratch, executor);
   }
   executor.for_ranges(scores_.shape[0], workers_, [&](int64_t begin, int64_t end, int worker) {
-    const DefaultFloatMode float_mode;
     for (int64_t image = begin; image < end; ++image) {
       detect(head + image * scores_.strides[0] * order_.size, image, *least, settings, outputs,
              scratch, scratch + workers_scratch_ + worker * worker_size_);

@@ -32,7 +32,6 @@ class DetectPlan {
   DetectPlan(const Tensor& head, int64_t most, const Executor& executor);
 
   int64_t scratch_size() const { return scratch_size_; }
-  // It needs a DefaultFloatMode.
   void run(const std::byte* head, const DetectSettings& settings, const Detections& outputs,
            std::byte* scratch, const Executor& executor) const;
 

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
@@ -234,7 +233,6 @@ bool ElementLoop::compute(const Inputs& inputs, std::byte* output, int64_t count
 
 bool ElementLoop::run_tiles(int64_t first, int64_t end, const Inputs& inputs, std::byte* output,
                             std::byte* scratch) const {
-  const DefaultFloatMode mode;
   const int output_size = operands_[kOutput].size;
   Inputs prepared{};
   Tile last{};

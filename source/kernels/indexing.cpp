@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "base/arithmetic.hpp"
-#include "kernels/float_mode.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -266,7 +265,6 @@ bool IndexingPlan::scatter(const Method& method, std::byte* output, const std::b
 
   std::atomic<bool> in_range{true};
   executor.for_ranges(parts, static_cast<int>(parts), [&](int64_t begin, int64_t end, int) {
-    const DefaultFloatMode float_mode;
     Nest nest = nest_;
     Axis& axis = nest[divided];
     Places places{output, indices, const_cast<std::byte*>(updates)};

@@ -1,6 +1,5 @@
 #include "kernels/line_loop.hpp"
 
-#include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
@@ -157,7 +156,6 @@ void LineLoop::run(const std::byte* data, std::byte* output, std::byte* scratch,
                    const Executor& executor) const {
   const int64_t tasks = lines_.batch_count() * parts_;
   executor.for_ranges(tasks, workers_, [&](int64_t first, int64_t end, int worker) {
-    const DefaultFloatMode mode;
     for (int64_t task = first; task < end; ++task) {
       run_task(task, data, output, scratch + worker * worker_size_);
     }

@@ -1,7 +1,5 @@
 #include "kernels/long_rows.hpp"
 
-#include "kernels/float_mode.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/long_rows.cpp"
 #include <hwy/foreach_target.h>
@@ -77,7 +75,6 @@ int64_t search_long_rows(const Rows& batch, int64_t count, int64_t length, const
                          std::byte* best_keys, std::byte* positions) {
   // A lane must hold a group's number.
   if (length < kGroupVectors * lane_count<T>() || length > INT32_MAX) return 0;
-  const DefaultFloatMode mode;
   const Rows rows = batch;
   const K keys(order);
   const C comparison(order);

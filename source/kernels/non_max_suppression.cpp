@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
 
 namespace winnow::internal {
@@ -88,7 +87,6 @@ int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scor
   if (!least_key) return 0;
   auto* counts = buffer_at<int64_t>(scratch, counts_);
   const auto work = [&](int64_t begin, int64_t end, int worker) {
-    const DefaultFloatMode float_mode;
     std::byte* own = scratch + worker * worker_size_;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(scores, index);

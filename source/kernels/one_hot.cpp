@@ -307,6 +307,14 @@ void write_tiles(const OneHotPlan& plan, const OneHotData& data, int64_t begin, 
   if (plan.route != Route::cached) hwy::FlushStream();
 }
 
+// A tiny call has no time for tiles.
+void write_few(const OneHotPlan& plan, const OneHotData& data) {
+  write_one_by_one(plan,
+                   {plan.outer, plan.inner, data.output, repeated(data.on, plan.value_size),
+                    repeated(data.off, plan.value_size)},
+                   data.indices);
+}
+
 void fill_elements(const OneHotPlan& plan, const OneHotData& data, int64_t begin, int64_t end) {
   fill(data.output + begin * plan.value_size, (end - begin) * plan.value_size,
        repeated(data.off, plan.value_size));
@@ -322,6 +330,7 @@ namespace {
 
 HWY_EXPORT(describe_target);
 HWY_EXPORT(write_tiles);
+HWY_EXPORT(write_few);
 HWY_EXPORT(fill_elements);
 
 // One piece for each worker: memset is fastest when it is given the most at once.
@@ -339,6 +348,7 @@ OneHotTarget one_hot_target() { return HWY_DYNAMIC_DISPATCH(describe_target)(); 
 
 void one_hot(const OneHotPlan& plan, const OneHotData& data, std::byte* scratch,
              const Executor& executor) {
+  if (plan.is_few()) return HWY_DYNAMIC_DISPATCH(write_few)(plan, data);
   int workers = plan.workers;
   if (plan.method == OneHotPlan::Method::fill_whole) {
     fill_whole(plan, data, executor);

@@ -45,6 +45,10 @@ struct OneHotPlan {
   OneHotPlan(const Tensor& indices, int axis, int64_t line_length, bool wraps, int element_bytes,
              const Executor& executor);
 
+  bool is_few() const {
+    return outer * inner < kLeastVectorCount && tile_count == 1 && workers == 1 &&
+           method != Method::fill_whole && reader.is_dense();
+  }
   int64_t scratch_size() const { return workers * worker_scratch_size(); }
   int64_t worker_scratch_size() const { return 2 * buffer_size + stage_size; }
 

@@ -1,6 +1,5 @@
 // Every element maps to a signed integer key of its own width, and the larger key wins. So one
-// kernel for each width serves all types and both directions, and no floating-point mode of the
-// host can change an answer.
+// kernel for each width serves all types and both directions.
 #pragma once
 
 #include <algorithm>

@@ -22,7 +22,7 @@ class RankingPlan {
   int64_t scratch_size() const { return scratch_size_; }
 
   // The least key of a score above `threshold`, or without one of any score but NaN. Nothing if no
-  // score can pass. It needs a DefaultFloatMode, and a threshold that is not NaN.
+  // score can pass. The threshold is not NaN.
   std::optional<int64_t> least_key(std::optional<double> threshold) const;
 
  private:

@@ -1,6 +1,5 @@
 #include "kernels/resize_arg_max.hpp"
 
-#include "kernels/float_mode.hpp"
 #include "kernels/scratch_layout.hpp"
 #include "kernels/vector_target.hpp"
 
@@ -26,7 +25,6 @@ struct ResizeArgMaxPlan::Strip {
 
 ResizeArgMaxPlan::Scale::Scale(int64_t source_length, int64_t output_length, bool align_corners)
     : last(source_length - 1), length(output_length), aligns(align_corners) {
-  const DefaultFloatMode float_mode;
   const int64_t ends = aligns ? 1 : 0;
   step = length == ends
              ? 0
@@ -73,7 +71,6 @@ void ResizeArgMaxPlan::run(const std::byte* data, std::byte* indices, std::byte*
   const int64_t bands = divide_up(down_.length, kBandHeight);
   executor.for_ranges(
       layout_.shape[0] * bands * strips, workers_, [&](int64_t begin, int64_t end, int worker) {
-        const DefaultFloatMode float_mode;
         for (int64_t piece = begin; piece < end; ++piece) {
           int64_t image = piece;
           const int64_t strip = next_digit(image, strips);

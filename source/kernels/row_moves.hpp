@@ -32,7 +32,7 @@ RowMover copying_mover(Direction direction, int item_size, int64_t length, bool 
 
 enum class Join : uint8_t { add, multiply, largest, smallest };
 
-// Joins the regular rows into the indexed ones. The mover needs a DefaultFloatMode.
+// Joins the regular rows into the indexed ones.
 RowMover joining_mover(Join join, DType dtype);
 
 }  // namespace winnow::internal

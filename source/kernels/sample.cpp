@@ -5,8 +5,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/float_mode.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -68,7 +66,6 @@ std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& un
     if (outputs.probabilities != nullptr) store(drawn->probability, outputs.probabilities, number);
   };
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
-    const DefaultFloatMode float_mode;
     std::byte* own = scratch + worker * layout_.size();
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(logits, index);

@@ -1,6 +1,5 @@
 #include "kernels/short_rows.hpp"
 
-#include "kernels/float_mode.hpp"
 #include "kernels/without_sve.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -46,8 +45,8 @@ struct ByKeys {
   V best;
 };
 
-// The same with the CPU's own comparison of floats, in half the instructions. That is exact under
-// DefaultFloatMode unless there is a NaN, which would make a sum NaN too.
+// The same with the CPU's own comparison of floats, in half the instructions. That is exact
+// unless there is a NaN, which would make a sum NaN too.
 template <class K, Prefer kPrefer, class Key = typename K::Key>
 struct ByFloats {
   using Float = std::conditional_t<sizeof(Key) == 8, double, float>;
@@ -122,7 +121,6 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
 #if WINNOW_HAS_MEDIUM_ROWS
   if constexpr (sizeof(Key) >= 4) {
     if (length >= kShortestMediumRow && count >= lane_count<Key>()) {
-      const DefaultFloatMode mode;
       line = with_comparison<K>(order, [&](auto comparison) HWY_ATTR {
         return search_medium_rows(keys, comparison, rows, count, length, best_keys, positions);
       });
@@ -132,7 +130,6 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
 #if WINNOW_HAS_SQUARES
   const int64_t end = runs_for_squares<Key>(count, length, rows.stride / int64_t{sizeof(Key)});
   if constexpr (K::kIsFloat && sizeof(Key) >= 4) {
-    const DefaultFloatMode mode;
     const auto search = keys.flip == 0 ? search_by_squares<ByFloats<K, Prefer::largest>, K>
                                        : search_by_squares<ByFloats<K, Prefer::smallest>, K>;
     line = search(keys, rows, line, end, length, best_keys, positions);

@@ -19,7 +19,7 @@ struct Box {
   float y2;
 };
 
-// One pass of suppression. It needs a DefaultFloatMode, and allocates nothing.
+// One pass of suppression. It allocates nothing.
 class Suppression {
  public:
   // The kept boxes that have an area, as one plane for each field.

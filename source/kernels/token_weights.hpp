@@ -5,8 +5,7 @@
 
 namespace winnow::internal {
 
-// Writes exp((logit - best) * scale), for logits up to `best`, and returns the sum. It needs a
-// DefaultFloatMode.
+// Writes exp((logit - best) * scale), for logits up to `best`, and returns the sum.
 using TokenWeigher = double (*)(const float* logits, int64_t count, float best, float scale,
                                 float* weights);
 

@@ -3,7 +3,6 @@
 
 #include <cfloat>
 
-#include "kernels/float_mode.hpp"
 #include "ops/arguments.hpp"
 
 namespace winnow::internal {
@@ -44,7 +43,6 @@ class Detect final : public Execution {
   }
 
   void execute(Call& call) override {
-    const DefaultFloatMode float_mode;
     const DetectSettings settings{
         static_cast<float>(*real_parameter(call, kScoreThreshold, attributes_.score_threshold(),
                                            "score_threshold")),

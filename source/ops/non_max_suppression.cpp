@@ -1,7 +1,6 @@
 // NonMaxSuppression: for each image and class, the best boxes that overlap no better one.
 #include "kernels/non_max_suppression.hpp"
 
-#include "kernels/float_mode.hpp"
 #include "ops/arguments.hpp"
 
 namespace winnow::internal {
@@ -34,7 +33,6 @@ class NonMaxSuppression final : public Execution {
   }
 
   void execute(Call& call) override {
-    const DefaultFloatMode float_mode;
     const SuppressionSettings settings = checked_settings(call);
     if (!plan_ || settings.max_output == 0) {
       call.set_output(0, WINNOW_INT64, {0, 3});

@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "kernels/float_mode.hpp"
 #include "ops/arguments.hpp"
 
 namespace winnow::internal {
@@ -41,7 +40,6 @@ class Sample final : public Execution {
   }
 
   void execute(Call& call) override {
-    const DefaultFloatMode float_mode;
     const SampleSettings settings = checked_settings(call);
     check_uniform(call.input(kUniform));
     if (call.input(kLogits).count() == 0) return;

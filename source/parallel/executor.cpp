@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "base/float_mode.hpp"
+
 namespace winnow::internal {
 
 // The parallel-for gets one task for each worker, and the workers take ranges from one counter.
@@ -17,6 +19,7 @@ void Executor::share(int64_t count, int workers, RangeFunction function,
     std::atomic<int64_t> next{0};
   };
   const auto work = [](void* data, size_t worker) {
+    const DefaultFloatMode float_mode;
     Job& job = *static_cast<Job*>(data);
     int64_t begin = job.next.load(std::memory_order_relaxed);
     while (begin < job.count) {

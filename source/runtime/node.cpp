@@ -72,7 +72,7 @@ void Node::give_up(const Error& failure) {
 
 void Node::run() {
   try {
-    if (shape_values_changed() || layouts_changed()) {
+    if ((!watched_.empty() && shape_values_changed()) || layouts_changed()) {
       resize();
     } else if (info_.folded != 0) {
       return;
@@ -90,20 +90,30 @@ void Node::mark_outputs_changed() {
   }
 }
 
-void Node::infer() {
+bool Node::is_small() const {
+  constexpr int64_t kMostBytes = 4096;
+  const auto small = [](const Value* value) {
+    return value == nullptr || (value->byte_size >= 0 && value->byte_size <= kMostBytes);
+  };
+  return creator_.traits().reads_only_shapes ||
+         (std::ranges::all_of(input_values_, small) && std::ranges::all_of(outputs_, small));
+}
+
+void Node::infer(Look look) {
   using Known = Value::Known;
   Known least = Known::data;
-  bool can_resize = true;
+  bool can_resize = look == Look::full || creator_.tag() != schema::Parameters::Custom;
   for (size_t i = 0; i < input_values_.size(); ++i) {
     const Value& input = *input_values_[i];
     least = std::min(least, input.known);
     can_resize &= input.known >= (sets_shape(i) ? Known::data : Known::layout) &&
                   !input.tensor.shape.has_unknown();
   }
-  const bool executes =
+  bool executes =
       can_resize && feeds_shapes_ && (least == Known::data || creator_.traits().reads_only_shapes);
   try {
     if (can_resize) resize();
+    executes = executes && (look == Look::full || is_small());
     if (executes) execute();
     // The values that set the shapes were not remembered, so the next run must resize too.
     threads_ = 0;

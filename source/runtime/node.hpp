@@ -33,7 +33,9 @@ class Node final : public Call {
   void run();
 
   // Resizes if enough is known of the inputs, and executes if a later shape depends on the result.
-  void infer();
+  // A brief look executes only on small tensors, and leaves plugins alone.
+  enum class Look : uint8_t { full, brief };
+  void infer(Look look);
 
   // Marks the node as one whose result sets a later shape.
   void set_feeds_shapes() { feeds_shapes_ = true; }
@@ -50,6 +52,7 @@ class Node final : public Call {
  private:
   bool sets_shape(size_t input) const;
   bool layouts_changed() const;
+  bool is_small() const;
   bool shape_values_changed();
   [[noreturn]] void give_up(const Error& failure);
   void mark_outputs_changed();

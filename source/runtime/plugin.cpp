@@ -30,14 +30,12 @@ winnow_attribute read_attribute(const schema::Attribute& stored, Pool& pool) {
   if (stored.boolean()) return winnow_bool(name, *stored.boolean() ? 1 : 0);
   if (stored.text() != nullptr) return winnow_string(name, stored.text()->c_str());
   if (const auto* list = stored.integers()) return winnow_ints(name, list->data(), list->size());
-  if (const auto* list = stored.reals()) {
-    return {name, WINNOW_ATTRIBUTE_FLOATS, 0, 0, list->data(), list->size()};
-  }
+  if (const auto* list = stored.reals()) return winnow_floats(name, list->data(), list->size());
   if (stored.tensor() == nullptr) reject("attribute %s has no value", name);
   const Tensor tensor = read_constant(*stored.tensor(), pool);
   const winnow_tensor view{tensor.data, tensor.dtype, tensor.rank(),
                            span_of(stored.tensor()->shape()).data(), nullptr};
-  return {name, WINNOW_ATTRIBUTE_TENSOR, 0, 0, pool.copy(&view, 1), 0};
+  return winnow_tensor_value(name, pool.copy(&view, 1));
 }
 
 std::span<winnow_attribute> read_attributes(const schema::Custom& custom, const winnow_op_info& op,

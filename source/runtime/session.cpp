@@ -4,7 +4,6 @@
 
 #include <chrono>
 
-#include "base/arithmetic.hpp"
 #include "kernels/copy.hpp"
 
 namespace winnow::internal {
@@ -39,40 +38,20 @@ bool same_layout(const Tensor& known, bool known_dense, const winnow_tensor& giv
   return same;
 }
 
-constexpr winnow_tensor kLeftOut{};
-
 }  // namespace
-
-// Turns a second thread's use of the session into an error, where it would be a crash.
-class Session::Busy {
- public:
-  explicit Busy(Session& session) : session_(session) {
-    if (session.busy_.exchange(true, std::memory_order_acquire)) {
-      reject("the session is already running; each thread needs its own");
-    }
-  }
-  Busy(const Busy&) = delete;
-  Busy& operator=(const Busy&) = delete;
-  ~Busy() {
-    session_.info_.memory_bytes = session_.buffers_.total();
-    session_.busy_.store(false, std::memory_order_release);
-  }
-
- private:
-  Session& session_;
-};
 
 void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output> outputs,
                   const winnow_run_options& options) {
   const Busy busy(*this);
   check_counts(inputs.size(), outputs.size());
-  targets_ = outputs;
   options_ = &options;
   executor = context_->executor(options.parallel_for);
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    bind(i, i < inputs.size() ? inputs[i] : kLeftOut, true);
+    bind(i, input_at(inputs, i), true);
   }
-  for (Output& output : outputs_) output.addresses = {};
+  if (!has_looked_ahead_) look_ahead(outputs);
+  forget_outputs();
+  targets_ = outputs;
 
   if (options.time_nodes != 0) {
     run_timed_nodes();
@@ -94,41 +73,10 @@ void Session::run_timed_nodes() {
   }
 }
 
-void Session::infer_shapes(std::span<const winnow_tensor> inputs,
-                           std::span<winnow_tensor> outputs) {
-  const Busy busy(*this);
-  check_counts(inputs.size(), outputs.size());
+void Session::forget_outputs() {
   targets_ = {};
-  executor = context_->executor({});
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    const winnow_tensor& input = i < inputs.size() ? inputs[i] : kLeftOut;
-    bind(i, input, inputs_[i].sets_shape && input.data != nullptr);
-    Value& value = *inputs_[i].value;
-    const bool has_data = input.data != nullptr || value.byte_size == 0;
-    value.known = has_data ? Value::Known::data : Value::Known::layout;
-  }
+  uses_callers_memory_ = false;
   for (Output& output : outputs_) output.addresses = {};
-  for (const Owned<Node>& node : nodes_) node->infer();
-  info_.planned_bytes = planned_bytes();
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const Value& value = *outputs_[i].value;
-    const Shape& shape = outputs_[i].shape = value.tensor.shape;
-    outputs[i] = value.known == Value::Known::nothing
-                     ? winnow_tensor{.rank = WINNOW_UNKNOWN}
-                     : winnow_tensor{nullptr, value.tensor.dtype, shape.rank(), shape.begin()};
-  }
-}
-
-uint64_t Session::planned_bytes() {
-  std::ranges::fill(planned_sizes_, 0);
-  for (const Value& value : values_) {
-    if (value.buffer == kNone || value.is_view || value.known == Value::Known::nothing) continue;
-    int64_t& size = planned_sizes_[static_cast<size_t>(value.buffer)];
-    size = std::max(size, value.byte_size);
-  }
-  int64_t total = 0;
-  for (const int64_t size : planned_sizes_) total = checked_add(total, size);
-  return static_cast<uint64_t>(total);
 }
 
 void Session::check_counts(size_t input_count, size_t output_count) const {
@@ -225,6 +173,7 @@ std::byte* Session::callers_memory(size_t index, const Value& value) {
     reject("the buffer of output '%s' is not aligned to the %d bytes of a %s",
            info_.outputs[index].name, tensor.item_size(), dtype_name(tensor.dtype));
   }
+  uses_callers_memory_ = true;
   check_apart(index, address_range(memory, {0, value.byte_size}));
   return static_cast<std::byte*>(memory);
 }
@@ -235,7 +184,8 @@ void Session::check_apart(size_t index, AddressRange addresses) const {
     if (!addresses.overlaps(inputs_[i].addresses)) continue;
     reject("output '%s' overlaps input '%s'", name, info_.inputs[i].name);
   }
-  for (size_t i = 0; i < outputs_.size(); ++i) {
+  // The buffers that the session lends never overlap each other.
+  for (size_t i = 0; uses_callers_memory_ && i < outputs_.size(); ++i) {
     if (!addresses.overlaps(outputs_[i].addresses)) continue;
     reject("output '%s' overlaps output '%s'", name, info_.outputs[i].name);
   }

@@ -37,20 +37,49 @@ class Session final : NodeHost {
     Shape shape;
   };
 
-  class Busy;
+  // Turns a second thread's use of the session into an error, where it would be a crash.
+  class Busy {
+   public:
+    explicit Busy(Session& session) : session_(session) {
+      if (session.busy_.exchange(true, std::memory_order_acquire)) {
+        reject("the session is already running; each thread needs its own");
+      }
+    }
+    Busy(const Busy&) = delete;
+    Busy& operator=(const Busy&) = delete;
+    ~Busy() {
+      session_.info_.memory_bytes = session_.buffers_.total();
+      session_.busy_.store(false, std::memory_order_release);
+    }
+
+   private:
+    Session& session_;
+  };
+
+  // A short list leaves the later inputs out.
+  static const winnow_tensor& input_at(std::span<const winnow_tensor> inputs, size_t index) {
+    static constexpr winnow_tensor kLeftOut{};
+    return index < inputs.size() ? inputs[index] : kLeftOut;
+  }
 
   // Setting up (session_setup.cpp).
   Vector<TensorId> choose_outputs(std::span<const char* const> names);
   void add_values(const Plan& plan, std::span<const TensorId> outputs);
   void add_node(const Plan::Step& step, const Plan& plan);
 
+  // Shapes and sizes (session_shapes.cpp).
+  void infer_nodes(Node::Look look);
+  int64_t planned_bytes();
+  void look_ahead(std::span<const winnow_output> outputs);
+  [[noreturn]] void refuse_size(int64_t total) const;
+
   // Running (session.cpp).
+  void forget_outputs();
   void check_counts(size_t input_count, size_t output_count) const;
   void bind(size_t index, const winnow_tensor& tensor, bool needs_data);
   void change_layout(size_t index, const winnow_tensor& tensor);
   [[noreturn]] void fail_in_input(size_t index, const Error& failure) const;
   void run_timed_nodes();
-  uint64_t planned_bytes();
   std::byte* place(Value& value) override;
   std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }
   std::byte* place_output(size_t index, const Value& value);
@@ -74,6 +103,8 @@ class Session final : NodeHost {
   // The arguments of the run under way; there are none during shape inference.
   std::span<winnow_output> targets_;
   const winnow_run_options* options_ = nullptr;
+  bool uses_callers_memory_ = false;
+  bool has_looked_ahead_ = false;
   std::atomic<bool> busy_{false};
 };
 

@@ -11,6 +11,11 @@ struct Value {
   // How much shape inference knows; a run knows everything.
   enum class Known : uint8_t { nothing, layout, data };
 
+  // After shape inference: `byte_size`, or 0 if only a run can tell.
+  int64_t known_size() const {
+    return known == Known::nothing ? 0 : std::max<int64_t>(byte_size, 0);
+  }
+
   Tensor tensor;
   // The session's clock when the type, shape or strides last changed.
   uint64_t changed_at = 0;

@@ -71,6 +71,18 @@ def test_list_spellings(winnow, dims):
     assert np.load("coordinates.npy").tolist() == [[1, 0], [2, 1]]
 
 
+def test_a_number_is_an_input(winnow, tail):
+    np.save("x.npy", np.int8([-5, 0, 9]))
+    assert winnow("op", "Clip", "x.npy", "min=-1", "max=3.0") == "y: int8 [3]\n[-1,  0,  3]\n"
+    assert winnow("op", "OneHot", "indices=1", "depth=2", "on=2", "off=0.5").startswith(
+        "y: float32 [2]\n[0.5,   2]"
+    )
+    assert "tokens: int64 []\n0" in winnow("op", "Sample", "logits=1", "uniform=0")
+    assert "best: float32 [2, 1]" in winnow("run", "graph.json", "scores.npy", "count=1")
+    for number in ("128", "0.5", "nan"):
+        assert f"cannot hold {number}" in winnow.refuses("op", "Clip", "x.npy", f"min={number}")
+
+
 def test_optional_inputs(winnow):
     for name, value in {"labels": [1, 0], "depth": 3, "on": 7, "off": -1}.items():
         np.save(name, np.array(value))
@@ -102,7 +114,7 @@ def test_optional_inputs(winnow):
         ("ArgMax scores.npy scores.npy", "no input left for 'scores.npy'"),
         ("Reshape scores.npy shape=2,,4", "attribute shape: '' is not an integer"),
         ("Reshape scores.npy shape=[2,4", "'[2' is not an integer"),
-        ("OneHot scores.npy depth=2 on=1", "input 'on' takes a .npy file"),
+        ("OneHot scores.npy depth=2 on=one", "input 'on' takes a .npy file"),
     ],
 )
 def test_bad_op_writes_nothing(winnow, scores, arguments, cause):

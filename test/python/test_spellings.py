@@ -25,3 +25,19 @@ def test_a_type_names_itself(spelling):
 def test_nothing_is_changed_silently(call, message):
     with pytest.raises(winnow.Error, match=message):
         call()
+
+
+def test_python_numbers_take_the_arrays_type():
+    table = np.float32([0, 0.5, 1])
+    assert winnow.searchsorted(table, [0.25, 1]).tolist() == [1, 2]
+    assert winnow.scatter_elements(table, [1], [7]).tolist() == [0, 7, 1]
+    assert winnow.scatter_nd(np.int8([1, 2]), [[0]], [-3]).tolist() == [-3, 2]
+    with pytest.raises(winnow.Error, match="int8 cannot hold"):
+        winnow.searchsorted(np.int8([1, 2]), 1.5)
+
+
+def test_attributes_in_a_mapping():
+    values, _ = winnow.Session.for_op("TopK", {"k": 1}, largest=False).run(np.int8([4, 2]))
+    assert values.tolist() == [2]
+    with pytest.raises(winnow.Error, match="by keyword"):
+        winnow.Session.for_op("TopK", 5)

@@ -26,6 +26,7 @@ add_executable(winnow_cli
   ops.cpp
   output_files.cpp
   run.cpp
+  scalar.cpp
   schema_field.cpp
   tensor_text.cpp
   text.cpp

@@ -30,7 +30,8 @@ class CommandLine {
 
     CLI::App& op = add_command("op", "Run one operator on .npy files", op_command);
     op.add_option("OPERATOR", request_.subject, "A name that 'winnow ops' lists")->required();
-    op.add_option("ARGUMENT", request_.operands, "FILE.npy, INPUT=FILE.npy or ATTRIBUTE=VALUE");
+    op.add_option("ARGUMENT", request_.operands,
+                  "FILE.npy, INPUT=FILE.npy, INPUT=NUMBER or ATTRIBUTE=VALUE");
     op.footer("Example: winnow op TopK logits.npy k=5 -o results");
     add_session_options(op);
     add_output_folder(op);
@@ -95,7 +96,7 @@ class CommandLine {
 
   void add_graph_and_inputs(CLI::App& command) {
     add_graph(command, "GRAPH");
-    command.add_option("INPUT", request_.operands, "FILE.npy or NAME=FILE.npy");
+    command.add_option("INPUT", request_.operands, "FILE.npy, NAME=FILE.npy or NAME=NUMBER");
     add_session_options(command);
   }
 

@@ -1,10 +1,13 @@
 #include "operands.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <stdexcept>
 
 #include "attribute_text.hpp"
 #include "input_file.hpp"
+#include "scalar.hpp"
 #include "text.hpp"
 
 namespace winnow::cli {
@@ -21,12 +24,19 @@ std::optional<std::string> value_for(const std::string& name, const std::string&
   return word.substr(name.size() + 1);
 }
 
+// None if the number can keep its own, int64 or float64.
+winnow_dtype type_for_numbers(const winnow_port& port) {
+  if (port.dtypes == 0 || (port.dtypes & 1U << WINNOW_INT64) != 0) return WINNOW_NONE;
+  return std::countr_zero(port.dtypes);
+}
+
 }  // namespace
 
 Operands::Operands(const winnow_op_info& op, std::span<const std::string> words)
     : subject_(op.type), declared_attributes_(op.attributes, op.attribute_count) {
   for (const winnow_port& port : std::span(op.inputs, op.input_count)) {
-    slots_.push_back({port.name, (port.flags & WINNOW_PORT_OPTIONAL) != 0});
+    slots_.push_back({port.name, (port.flags & WINNOW_PORT_OPTIONAL) != 0,
+                      (port.flags & WINNOW_PORT_SHARED_TYPE) != 0, type_for_numbers(port)});
     variadic_ = (port.flags & WINNOW_PORT_VARIADIC) != 0;
   }
   bind(words);
@@ -35,7 +45,7 @@ Operands::Operands(const winnow_op_info& op, std::span<const std::string> words)
 Operands::Operands(const winnow_graph_info& graph, std::span<const std::string> words)
     : subject_("the graph") {
   for (const winnow_tensor_info& input : std::span(graph.inputs, graph.input_count)) {
-    slots_.push_back({input.name, input.optional != 0});
+    slots_.push_back({input.name, input.optional != 0, false, input.dtype});
   }
   bind(words);
 }
@@ -54,7 +64,31 @@ void Operands::bind(std::span<const std::string> words) {
       throw std::runtime_error(subject_ + " needs a .npy file for its input '" + slot.name + "'");
     }
   }
-  for (const Slot& slot : slots_) inputs_.push_back(slot.path ? load(*slot.path) : Tensor());
+  load_inputs();
+}
+
+// A number takes the type that the graph declares, or that of a file with which it shares one.
+void Operands::load_inputs() {
+  winnow_dtype shared_type = WINNOW_NONE;
+  for (const Slot& slot : slots_) {
+    inputs_.push_back(slot.path && !slot.number ? load(*slot.path) : Tensor());
+    if (slot.shares_type && shared_type == WINNOW_NONE) shared_type = inputs_.back().dtype();
+  }
+  const auto is_real = [](const Slot& slot) {
+    return slot.shares_type && slot.number && slot.number->dtype == WINNOW_FLOAT64;
+  };
+  if (shared_type == WINNOW_NONE && std::ranges::any_of(slots_, is_real))
+    shared_type = WINNOW_FLOAT32;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    if (!slot.number) continue;
+    const std::optional number =
+        scalar_as(*slot.number, slot.shares_type ? shared_type : slot.dtype);
+    if (!number) {
+      throw std::runtime_error("input '" + slot.name + "': its type cannot hold " + *slot.path);
+    }
+    inputs_[i] = Tensor(arrays_.emplace_back(*number).view());
+  }
 }
 
 bool Operands::bind_by_name(const std::string& word) {
@@ -75,9 +109,12 @@ bool Operands::bind_by_name(const std::string& word) {
   if (input == nullptr) return false;
   if (input->path) throw std::runtime_error("input '" + input->name + "' is given twice");
   input->path = value_for(input->name, word);
-  if (!has_extension(word, ".npy") && !path_exists(*input->path)) {
+  if (has_extension(word, ".npy") || path_exists(*input->path)) return true;
+  input->number = parse_scalar(*input->path);
+  if (!input->number) {
     throw std::runtime_error("input '" + input->name +
-                             "' takes a .npy file, and there is no file '" + *input->path + "'");
+                             "' takes a .npy file or a number, and there is no file '" +
+                             *input->path + "'");
   }
   return true;
 }
@@ -101,7 +138,7 @@ void Operands::bind_by_position(const std::string& path) {
   if (!variadic_) {
     throw std::runtime_error(subject_ + " has no input left for '" + path + "'; " + list_inputs());
   }
-  slots_.push_back({slots_.back().name, false, path});
+  slots_.push_back({slots_.back().name, false, slots_.back().shares_type, WINNOW_NONE, path});
 }
 
 void Operands::refuse_name(const std::string& word) const {

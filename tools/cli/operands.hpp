@@ -26,7 +26,10 @@ class Operands {
   struct Slot {
     std::string name;
     bool optional = false;
-    std::optional<std::string> path;
+    bool shares_type = false;
+    winnow_dtype dtype = WINNOW_NONE;  // for a number
+    std::optional<std::string> path;   // or the text of `number`
+    std::optional<npy::Array> number;
   };
 
   void bind(std::span<const std::string> words);
@@ -35,6 +38,7 @@ class Operands {
   void bind_by_position(const std::string& path);
   [[noreturn]] void refuse_name(const std::string& word) const;
   std::string list_inputs() const;
+  void load_inputs();
   Tensor load(const std::string& path);
 
   std::string subject_;  // for messages

@@ -1,6 +1,7 @@
-// The commands that make files: op, run and convert.
+// The commands that make files: op and run.
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "commands.hpp"
 #include "graph_file.hpp"
@@ -26,12 +27,10 @@ std::string print_results(const winnow_tensor_info* outputs, const std::vector<T
 std::string save_results(const winnow_tensor_info* outputs, const std::vector<Tensor>& results,
                          const std::filesystem::path& folder) {
   std::vector<OutputFile> files;
+  std::set<std::string_view> saved;
   std::string report;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const auto is_the_same = [&](const winnow_tensor_info& other) {
-      return std::string_view(other.name) == outputs[i].name;
-    };
-    if (std::any_of(outputs, outputs + i, is_the_same)) continue;
+    if (!saved.insert(outputs[i].name).second) continue;
     const winnow_tensor result = results[i].get();
     files.push_back({file_name_for(outputs[i].name, i), npy::header(result), npy::payload(result)});
     report += printable(outputs[i].name) + ": " + format_type(result) + " -> " +

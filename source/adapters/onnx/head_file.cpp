@@ -97,7 +97,7 @@ void keep_if(protobuf::RepeatedPtrField<Item>& items, Predicate is_kept) {
 
 // A tensor that the model does not declare is given by its name alone.
 void set_outputs(onnx::GraphProto& graph, const onnx::GraphProto& source, const Names& outputs) {
-  std::unordered_map<std::string, const onnx::ValueInfoProto*> declared;
+  std::map<std::string, const onnx::ValueInfoProto*> declared;
   for (const auto* list : {&source.value_info(), &source.output()}) {
     for (const auto& value : *list) declared[value.name()] = &value;
   }

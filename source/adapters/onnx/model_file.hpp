@@ -39,7 +39,7 @@ class ModelFile {
   std::filesystem::path folder_;
   std::int64_t opset_ = 0;
   Outline outline_;
-  std::unordered_map<std::string, const onnx::TensorProto*> initializers_;
+  std::map<std::string, const onnx::TensorProto*> initializers_;
 };
 
 Tensor read_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder,

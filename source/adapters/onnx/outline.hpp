@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "winnow/winnow.hpp"
@@ -14,7 +14,8 @@
 namespace winnow::from_onnx {
 
 using Names = std::vector<std::string>;
-using NameSet = std::unordered_set<std::string>;
+// Trees, since a file could choose names that collide in a hash table.
+using NameSet = std::set<std::string>;
 
 [[noreturn]] inline void damaged(const std::string& reason) {
   throw Error(WINNOW_INVALID_GRAPH, reason);
@@ -42,11 +43,11 @@ struct Outline {
   Names inputs;  // without those that have an initialiser
   Names outputs;
   NameSet initializers;
-  std::unordered_map<std::string, Declaration> declarations;
+  std::map<std::string, Declaration> declarations;
   // After put_in_order, each node comes after those that it depends on.
   std::vector<NodeOutline> nodes;
   // Set by put_in_order: for each computed tensor, its node's index in `nodes`.
-  std::unordered_map<std::string, std::size_t> producers;
+  std::map<std::string, std::size_t> producers;
 
   // Checks that each tensor is defined once, and that there is no cycle.
   void put_in_order();

@@ -14,7 +14,7 @@ using Names = std::vector<std::string>;
 // A node on its way into the builder. A rule edits it, and may put other nodes around it.
 class Draft : public Node {
  public:
-  Draft(const Node& node, Builder& builder, std::unordered_set<std::string>& taken_names)
+  Draft(const Node& node, Builder& builder, std::set<std::string>& taken_names)
       : Node(node), builder_(builder), taken_names_(taken_names) {}
 
   // Removes the attribute, and gives it if it was there.
@@ -52,7 +52,7 @@ class Draft : public Node {
 
  private:
   Builder& builder_;
-  std::unordered_set<std::string>& taken_names_;
+  std::set<std::string>& taken_names_;
 };
 
 void unchanged(Draft& node) { node.add_itself(); }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
 #include "winnow/winnow.hpp"
@@ -46,7 +46,7 @@ std::string element_name(std::int64_t element_type);
 class Translator {
  public:
   // Tensors that a translation adds of its own get none of `taken_names`.
-  Translator(Builder& builder, std::unordered_set<std::string> taken_names)
+  Translator(Builder& builder, std::set<std::string> taken_names)
       : builder_(builder), taken_names_(std::move(taken_names)) {}
 
   // After a failure the builder may hold a part of the node.
@@ -54,7 +54,7 @@ class Translator {
 
  private:
   Builder& builder_;
-  std::unordered_set<std::string> taken_names_;
+  std::set<std::string> taken_names_;
 };
 
 // A graph of that node alone. Its inputs, of any type and shape, and its outputs are those of the

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._cache import CachedOperator, as_setting
 from ._functions import IndexType
-from ._tensors import Array, TensorLike
+from ._tensors import Array, TensorLike, typed_like
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min", "mean"]
 
@@ -93,6 +93,7 @@ def scatter_elements(
     threads: int | None = None,
 ) -> Array:
     """A copy of `data` with one element along an axis updated for each index."""
+    updates = typed_like(updates, "updates", data)
     return _scatter_elements.run((data, indices, updates), threads, axis, reduction)[0]
 
 
@@ -105,6 +106,7 @@ def scatter_nd(
     threads: int | None = None,
 ) -> Array:
     """A copy of `data` with the slices at the given coordinates updated."""
+    updates = typed_like(updates, "updates", data)
     return _scatter_nd.run((data, indices, updates), threads, reduction)[0]
 
 

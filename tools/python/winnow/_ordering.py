@@ -5,7 +5,7 @@ from typing import Any
 
 from ._cache import CachedOperator
 from ._functions import IndexType, Selection
-from ._tensors import Array, TensorLike
+from ._tensors import Array, TensorLike, typed_like
 
 _BOTH = Selection._fields
 _sort = CachedOperator("Sort", _BOTH, ("axis", "descending", "index_type"))
@@ -60,7 +60,7 @@ def searchsorted(
     threads: int | None = None,
 ) -> Array:
     """Where each element of `x` would go in the last axis of `sorted`, which has its type."""
-    return _searchsorted.run((sorted, x), threads, right, index_type)[0]
+    return _searchsorted.run((sorted, typed_like(x, "x", sorted)), threads, right, index_type)[0]
 
 
 def _unique_outputs(*wanted: bool) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Sessions: one operator or a whole graph, ready to run."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from . import _arguments, _native
 from ._arguments import AttributeValue, Path
@@ -32,6 +32,7 @@ class Session:
     def for_op(
         cls,
         operator: str,
+        named: Mapping[str, AttributeValue] | None = None,
         /,
         *,
         outputs: Iterable[str] | None = None,
@@ -40,7 +41,13 @@ class Session:
         plugins: Iterable[Path] = (),
         **attributes: AttributeValue,
     ) -> "Session":
-        """A session of one operator, such as for_op("TopK", k=5)."""
+        """A session of one operator, such as for_op("TopK", k=5).
+
+        A mapping may give attributes too, whatever their names: for_op("TopK", {"k": 5}).
+        """
+        if not isinstance(named, Mapping | None):
+            raise Error("invalid_argument", "attributes are given by keyword, or in a mapping")
+        attributes = {**(named or {}), **attributes}
         session = cls.__new__(cls)
         context = find_context(threads, memory_limit, plugins)
         session._handle = create_for_op(context, operator, attributes, outputs)

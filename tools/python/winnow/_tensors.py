@@ -93,3 +93,13 @@ def from_numbers(numbers: Any, name: str, dtype: np.dtype[Any] | None = None) ->
     if overflows or (dtype.kind in "iub" and not np.array_equal(converted, array)):
         raise Error("invalid_argument", f"'{name}': {dtype} cannot hold {array}")
     return converted
+
+
+def typed_like(value: TensorLike, name: str, model: TensorLike) -> TensorLike:
+    """Python's numbers have no type of their own, so they take that of a NumPy array."""
+    if type(value) in (bool, int, float, list, tuple) and isinstance(model, np.ndarray):
+        try:
+            return from_numbers(value, name, model.dtype)
+        except ValueError as error:
+            raise Error("invalid_argument", f"'{name}': {error}") from error
+    return value

@@ -1,5 +1,5 @@
-// Shields floating-point arithmetic from the host's rounding and flush-to-zero modes, which may
-// differ between the calling thread and the workers.
+// Shields floating-point arithmetic from the host's traps, rounding and flush-to-zero. Every call
+// of the C API and every parallel task has one of these, so all other code may rely on that mode.
 #pragma once
 
 #include <cstdint>
