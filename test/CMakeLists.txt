@@ -21,23 +21,40 @@ target_include_directories(winnow_reference PUBLIC .)
 target_link_libraries(winnow_reference PUBLIC winnow::static)
 target_compile_options(winnow_reference PRIVATE $<$<CONFIG:Release>:-O2>)
 
-# The files that loop over elements. The rest spends no time of its own, and builds several times
-# faster unoptimised.
-set(optimised
+# Making inputs and comparing results, likewise without doctest.
+add_library(winnow_test_data STATIC
+  support/arrays.cpp
   support/guarded_memory.cpp
   support/layouts.cpp
+  support/machine.cpp
   support/patterns.cpp
+  support/random.cpp
   support/tolerance.cpp)
-set(unoptimised
-  support/arrays.cpp
+winnow_target_defaults(winnow_test_data)
+target_link_libraries(winnow_test_data PUBLIC winnow_reference PRIVATE hwy::hwy)
+target_compile_options(winnow_test_data PRIVATE $<$<CONFIG:Release>:-O2>)
+
+# The rest spends no time of its own, and builds several times faster unoptimised.
+add_library(winnow_generated STATIC
+  generated/choices.cpp
+  generated/draft.cpp
+  generated/graph_case.cpp
+  generated/judgement.cpp
+  generated/recipes.cpp)
+winnow_target_defaults(winnow_generated)
+target_link_libraries(winnow_generated PUBLIC winnow_test_data)
+target_compile_options(winnow_generated PRIVATE -O0)
+
+add_subdirectory(fuzz)
+
+add_executable(winnow_tests
   support/calls.cpp
   support/check.cpp
   support/custom_op.cpp
   support/errors.cpp
-  support/machine.cpp
   support/main.cpp
-  support/random.cpp
   support/sweeps.cpp
+  support/test_seed.cpp
   api/library_test.cpp
   api/operator_info_test.cpp
   api/plugin_test.cpp
@@ -68,12 +85,12 @@ set(unoptimised
   runtime/memory_test.cpp
   runtime/outputs_test.cpp
   runtime/rewrites_test.cpp
-  runtime/session_test.cpp)
-
-add_executable(winnow_tests ${optimised} ${unoptimised})
+  runtime/session_test.cpp
+  safety/every_operator_test.cpp
+  safety/extremes_test.cpp)
 winnow_target_defaults(winnow_tests)
 target_link_libraries(winnow_tests PRIVATE
-  winnow_reference winnow::static winnow_schema hwy::hwy doctest::doctest Threads::Threads)
+  winnow_generated winnow_schema doctest::doctest Threads::Threads)
 target_compile_definitions(winnow_tests PRIVATE
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   DOCTEST_CONFIG_USE_STD_HEADERS
@@ -81,14 +98,12 @@ target_compile_definitions(winnow_tests PRIVATE
   WINNOW_WITH_DLOPEN=$<BOOL:${WINNOW_WITH_DLOPEN}>
   WINNOW_WITH_TBB=$<BOOL:${WINNOW_WITH_TBB}>)
 target_compile_options(winnow_tests PRIVATE -O0)
-set_source_files_properties(${optimised} PROPERTIES
-  COMPILE_OPTIONS $<IF:$<CONFIG:Sanitize>,-O1,-O2> SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 winnow_precompile(winnow_tests ${CMAKE_CURRENT_SOURCE_DIR}/support/calls.hpp)
 
 # The slow suites get an entry each, so that they run side by side. A filter that matches nothing
 # is a failure.
-set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving runtime parallel)
+set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving runtime parallel safety)
 foreach(suite IN LISTS slow_suites)
   add_test(NAME ${suite} COMMAND winnow_tests --test-suite=${suite})
 endforeach()

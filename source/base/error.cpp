@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 
 namespace winnow::internal {
@@ -44,6 +45,14 @@ Message& Message::add(const char* format, ...) {
 }
 
 Message& Message::add_item(const char* item) { return add("%s%s", empty() ? "" : ", ", item); }
+
+Message describe(double number) {
+  constexpr int kEnoughDigits = 17;
+  for (int digits = 6;; ++digits) {
+    const Message text = Message().add("%.*g", digits, number);
+    if (digits == kEnoughDigits || std::strtod(text.c_str(), nullptr) == number) return text;
+  }
+}
 
 void fail(winnow_status status, const char* format, ...) {
   va_list arguments;

@@ -27,6 +27,9 @@ class Message {
   size_t length_ = 0;
 };
 
+// With as many digits as it takes to tell the number from its neighbours.
+Message describe(double number);
+
 class Error : public std::exception {
  public:
   Error(winnow_status status, const Message& message) : status_(status), message_(message) {}

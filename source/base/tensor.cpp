@@ -59,6 +59,11 @@ Message describe(const Shape& shape) {
   return text.add("]");
 }
 
+Message describe_integer(DType dtype, const void* element) {
+  return dtype == WINNOW_UINT64 ? Message().add("%" PRIu64, load<uint64_t>(element))
+                                : Message().add("%" PRId64, load_integer(dtype, element));
+}
+
 bool Tensor::is_dense() const { return count() == 0 || strides == dense_strides(shape); }
 
 const std::byte* Tensor::element(int64_t index) const {

@@ -58,6 +58,9 @@ Shape dense_strides(const Shape& shape);
 // "[2, 3]"
 Message describe(const Shape& shape);
 
+// An element of any integer type, in full.
+Message describe_integer(DType dtype, const void* element);
+
 // A borrowed view. An input that was left out has WINNOW_NONE for its type.
 struct Tensor {
   const std::byte* data = nullptr;

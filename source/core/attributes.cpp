@@ -74,8 +74,8 @@ winnow_attribute resolve(const winnow_attribute_info& declared, const winnow_att
   value.name = declared.name;
   if (value.kind != declared.kind) {
     if (given.kind == WINNOW_ATTRIBUTE_FLOAT) {
-      reject("attribute %s takes %s, not the real number %g", declared.name,
-             kind_name(declared.kind), given.real);
+      reject("attribute %s takes %s, not the real number %s", declared.name,
+             kind_name(declared.kind), describe(given.real).c_str());
     }
     reject("attribute %s takes %s, not %s", declared.name, kind_name(declared.kind),
            kind_name(given.kind));

@@ -85,7 +85,20 @@ std::optional<SamplePlan::Draw> SamplePlan::greedy(const std::byte* row) const {
   return Draw{token, 1};
 }
 
+// A float64 may not fit a float32, but its distance from the best does, or else it weighs nothing.
+SamplePlan::Tokens SamplePlan::below_best(const std::byte* row, const int64_t* indices,
+                                          int64_t count, std::byte* scratch) const {
+  const auto best = load<double>(row, search_.in_row(row, lines_.length(), order_, false).index);
+  float* logits = buffer_at<float>(scratch, logits_);
+  for (int64_t i = 0; i < count; ++i) {
+    const auto logit = load<double>(row, indices != nullptr ? indices[i] : i);
+    logits[i] = logit == HUGE_VAL && best == HUGE_VAL ? 0 : static_cast<float>(logit - best);
+  }
+  return {logits, indices, count};
+}
+
 SamplePlan::Tokens SamplePlan::whole_row(const std::byte* row, std::byte* scratch) const {
+  if (dtype_ == WINNOW_FLOAT64) return below_best(row, nullptr, lines_.length(), scratch);
   if (to_reals_ != nullptr) to_reals_(scratch + logits_, lines_.length(), row, nullptr, nullptr);
   return {reinterpret_cast<const float*>(to_reals_ != nullptr ? scratch + logits_ : row), nullptr,
           lines_.length()};
@@ -94,6 +107,7 @@ SamplePlan::Tokens SamplePlan::whole_row(const std::byte* row, std::byte* scratc
 SamplePlan::Tokens SamplePlan::best_of_row(const std::byte* row, const RowSelection& selection,
                                            std::byte* scratch) const {
   const Candidates best = selection.run(row, lines_.length(), scratch + selection_);
+  if (dtype_ == WINNOW_FLOAT64) return below_best(row, best.indices, best.count, scratch);
   float* logits = buffer_at<float>(scratch, logits_);
   for (int64_t i = 0; i < best.count; ++i) {
     logits[i] = static_cast<float>(load_real(dtype_, row + best.indices[i] * order_.size));

@@ -52,6 +52,8 @@ class SamplePlan {
   };
 
   std::optional<Draw> greedy(const std::byte* row) const;
+  Tokens below_best(const std::byte* row, const int64_t* indices, int64_t count,
+                    std::byte* scratch) const;
   Tokens whole_row(const std::byte* row, std::byte* scratch) const;
   Tokens best_of_row(const std::byte* row, const RowSelection& selection, std::byte* scratch) const;
   std::optional<Draw> draw(Tokens tokens, double uniform, const SampleSettings& settings,

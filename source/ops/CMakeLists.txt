@@ -105,14 +105,19 @@ endforeach()
 
 list(REMOVE_DUPLICATES chosen_files)
 list(TRANSFORM chosen_files PREPEND ${PROJECT_SOURCE_DIR}/source/)
+set(kernel_files ${chosen_files})
+list(FILTER kernel_files INCLUDE REGEX "/source/kernels/[^/]*$")
 # In inlined vector code these few checks triple the build's time, and find little that the others
 # don't.
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
-  set(kernel_files ${chosen_files})
-  list(FILTER kernel_files INCLUDE REGEX "/source/kernels/[^/]*$")
   set_source_files_properties(${kernel_files} TARGET_DIRECTORY winnow_objects PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
     "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,object-size,vptr,pointer-overflow")
+endif()
+# Kernels compare every element, and tracing that tells a fuzzer nothing.
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  set_source_files_properties(${kernel_files} TARGET_DIRECTORY winnow_objects PROPERTIES
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp,stack-depth)
 endif()
 file(CONFIGURE OUTPUT chosen_ops.inc CONTENT "${chosen_lines}")
 target_sources(winnow_objects PRIVATE arguments.cpp built_ins.cpp ${chosen_files})

@@ -82,7 +82,7 @@ std::optional<double> real_parameter(const Call& call, size_t input,
 
 double share_parameter(const Call& call, size_t input, double attribute, const char* name) {
   const double value = *real_parameter(call, input, attribute, name);
-  if (value < 0 || value > 1) reject("%s = %g must lie in [0, 1]", name, value);
+  if (value < 0 || value > 1) reject("%s = %s must lie in [0, 1]", name, describe(value).c_str());
   return value;
 }
 

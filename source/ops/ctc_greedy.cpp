@@ -36,9 +36,10 @@ class CtcGreedy final : public Execution {
       reject("blank = %" PRId64 " is not one of the %" PRId64 " classes", attributes_.blank(),
              classes);
     }
-    if (call.has_input(kLengths) && call.input(kLengths).shape != Shape{logits.shape[0]}) {
+    const Tensor& lengths = call.input(kLengths);
+    if (call.has_input(kLengths) && (lengths.rank() > 1 || lengths.count() != logits.shape[0])) {
       reject("lengths must have the shape [%" PRId64 "], but has %s", logits.shape[0],
-             describe(call.input(kLengths).shape).c_str());
+             describe(lengths.shape).c_str());
     }
     call.set_output(kTokens, WINNOW_INT64, {logits.shape[0], logits.shape[1]});
     call.set_output(kFrames, WINNOW_INT64, {logits.shape[0], logits.shape[1]});
@@ -86,8 +87,8 @@ class CtcGreedy final : public Execution {
     const Tensor& lengths = call.input(kLengths);
     const int64_t length = load_integer(lengths.dtype, lengths.element(item));
     if (length < 0 || length > frames) {
-      reject("lengths has %" PRId64 " at position %" PRId64 ", but it must lie in [0, %" PRId64 "]",
-             length, item, frames);
+      reject("lengths has %s at position %" PRId64 ", but it must lie in [0, %" PRId64 "]",
+             describe_integer(lengths.dtype, lengths.element(item)).c_str(), item, frames);
     }
     return length;
   }

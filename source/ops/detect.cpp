@@ -66,12 +66,12 @@ class Detect final : public Execution {
     const double scale = attributes_.scale();
     const int64_t zero_point = attributes_.zero_point();
     if (is_float(dtype) && (scale != 1 || zero_point != 0)) {
-      reject("scale = %g and zero_point = %" PRId64 " are for integers, but head is %s", scale,
-             zero_point, dtype_name(dtype));
+      reject("scale = %s and zero_point = %" PRId64 " are for integers, but head is %s",
+             describe(scale).c_str(), zero_point, dtype_name(dtype));
     }
     // Within these, decoding keeps raw scores distinct and in their order.
     if (!(scale >= FLT_MIN && scale <= 0x1p100))
-      reject("scale = %g must be positive and within the range of float32", scale);
+      reject("scale = %s must be positive, and lie in [2^-126, 2^100]", describe(scale).c_str());
     if (zero_point < -UINT16_MAX || zero_point > UINT16_MAX) {
       reject("zero_point = %" PRId64 " must lie in [-65535, 65535]", zero_point);
     }

@@ -44,12 +44,7 @@ void IndexUse::check(const Tensor& indices) const {
     const std::byte* element = distinct.element(i);
     const int64_t index = load_integer(indices.dtype, element);
     if (index < length && index >= (nest.wraps ? -length : 0)) continue;
-    Message value;
-    if (indices.dtype == WINNOW_UINT64) {
-      value.add("%" PRIu64, load<uint64_t>(element));
-    } else {
-      value.add("%" PRId64, index);
-    }
+    const Message value = describe_integer(indices.dtype, element);
     reject("%s%s = %s is out of range for the %" PRId64 " elements of axis %d", name,
            place.rank() == 0 ? "" : describe(place).c_str(), value.c_str(), length,
            first_axis + coordinate);

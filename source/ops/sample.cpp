@@ -15,7 +15,7 @@ void check_uniform(const Tensor& uniform) {
   for (int64_t i = 0, count = uniform.count(); i < count; ++i) {
     const double value = load_real(uniform.dtype, uniform.element(i));
     if (!(value >= 0 && value < 1)) {
-      reject("uniform = %g at position %" PRId64 " must lie in [0, 1)", value, i);
+      reject("uniform = %s at position %" PRId64 " must lie in [0, 1)", describe(value).c_str(), i);
     }
   }
 }

@@ -106,7 +106,7 @@ void Session::bind(size_t index, const winnow_tensor& tensor, bool needs_data) {
       check_address(value.tensor, tensor.data);
     }
   } catch (const Error& failure) {
-    fail_in_input(index, failure);
+    fail_in_port("input", info_.inputs[index], failure);
   }
   value.tensor.data = static_cast<const std::byte*>(tensor.data);
   input.addresses = address_range(tensor.data, input.extent);
@@ -125,11 +125,11 @@ void Session::change_layout(size_t index, const winnow_tensor& tensor) {
 }
 
 // A session of one operator speaks as that operator.
-void Session::fail_in_input(size_t index, const Error& failure) const {
+void Session::fail_in_port(const char* side, const winnow_tensor_info& port,
+                           const Error& failure) const {
   Message message;
   if (nodes_.size() == 1) message.add("%s: ", nodes_[0]->info().type);
-  throw Error(failure.status(),
-              message.add("input '%s': %s", info_.inputs[index].name, failure.what()));
+  throw Error(failure.status(), message.add("%s '%s': %s", side, port.name, failure.what()));
 }
 
 std::byte* Session::place(Value& value) {
@@ -191,18 +191,22 @@ void Session::check_apart(size_t index, AddressRange addresses) const {
   }
 }
 
+const std::byte* Session::copy_out(size_t index) {
+  const Value& value = *outputs_[index].value;
+  try {
+    if (value.tensor.dtype == WINNOW_NONE) reject("it is an input that was left out");
+    std::byte* copy = place_output(index, value);
+    copy_dense(value.tensor, copy, executor);
+    return copy;
+  } catch (const Error& failure) {
+    fail_in_port("output", info_.outputs[index], failure);
+  }
+}
+
 void Session::deliver(size_t index) {
   Output& output = outputs_[index];
   const Tensor& tensor = output.value->tensor;
-  const std::byte* data = tensor.data;
-  if (output.is_copied) {
-    if (tensor.dtype == WINNOW_NONE) {
-      reject("output '%s' is an input that was left out", info_.outputs[index].name);
-    }
-    std::byte* copy = place_output(index, *output.value);
-    copy_dense(tensor, copy, executor);
-    data = copy;
-  }
+  const std::byte* data = output.is_copied ? copy_out(index) : tensor.data;
   output.shape = tensor.shape;
   targets_[index].tensor = {output.too_small ? nullptr : data, tensor.dtype, tensor.rank(),
                             output.shape.begin(), nullptr};

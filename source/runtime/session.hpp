@@ -78,7 +78,9 @@ class Session final : NodeHost {
   void check_counts(size_t input_count, size_t output_count) const;
   void bind(size_t index, const winnow_tensor& tensor, bool needs_data);
   void change_layout(size_t index, const winnow_tensor& tensor);
-  [[noreturn]] void fail_in_input(size_t index, const Error& failure) const;
+  [[noreturn]] void fail_in_port(const char* side, const winnow_tensor_info& port,
+                                 const Error& failure) const;
+  const std::byte* copy_out(size_t index);
   void run_timed_nodes();
   std::byte* place(Value& value) override;
   std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }

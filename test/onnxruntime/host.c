@@ -20,7 +20,8 @@ int main(int count, char** arguments) {
   check(api->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "host", &env));
   check(api->CreateSessionOptions(&options));
   check(api->AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1"));
-  check(use_winnow(api, env, options, arguments[1]));
+  check(api->RegisterExecutionProviderLibrary(env, "Winnow", arguments[1]));
+  check(use_winnow(api, env, options));
   check(api->CreateSession(env, "model.onnx", options, &session));
 
   float scores[] = {1, 3, 7, 2};

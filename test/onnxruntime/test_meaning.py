@@ -159,6 +159,13 @@ def test_empty_batch(op, inputs, attributes, shapes):
     assert [y.shape for y in run_in_winnow(op, inputs, len(shapes), **attributes)] == shapes
 
 
+@pytest.mark.parametrize("op", ["ArgMax", "ArgMin"])
+def test_an_empty_axis_in_an_empty_batch(op):
+    (square,) = run_in_winnow(op, [np.zeros((0, 0), np.float32)], axis=-1, keepdims=0)
+    (kept,) = run_in_winnow(op, [np.zeros((0, 5, 0), np.float32)])
+    assert (square.shape, kept.shape) == ((0,), (1, 5, 0))
+
+
 def test_outputs_left_out_keep_the_others_in_place():
     model = parse("(float[N] x) => (float[M] y, int64[M] counts) {y, a, b, counts = Unique(x)}")
     model.graph.node[0].output[1:3] = ["", ""]

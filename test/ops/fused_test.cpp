@@ -161,6 +161,12 @@ TEST_CASE("fused tails: bad input is refused") {
   check_refused({"CtcGreedy", {}, {head, int32s({2}, {1, 1})}}, kInvalid, {"lengths", "[2]"});
 }
 
+TEST_CASE("CtcGreedy: one item's length may be a single value, and a bad one is quoted in full") {
+  check({"CtcGreedy", {}, {counting({1, 4, 3}), int64s({}, {2})}});
+  check_refused({"CtcGreedy", {}, {counting({1, 4, 3}), integers(WINNOW_UINT64, {1}, {-1})}},
+                kInvalid, {"18446744073709551615"});
+}
+
 TEST_SUITE_END();
 
 }  // namespace

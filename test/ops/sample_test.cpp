@@ -170,6 +170,20 @@ TEST_CASE("Sample: bad input is refused") {
   }
 }
 
+TEST_CASE("Sample: float64 logits keep their differences beyond the range of float32") {
+  const Array logits = reals(WINNOW_FLOAT64, {3, 3},
+                             {-3e200, -1e200, -2e200, 1e300, 3e300, 2e300, 1e12, 1e12 + 200, 0});
+  for (const int top_k : {0, 2}) {
+    check_gives({"Sample", {{"top_k", top_k}}, {logits, float32s({3}, {0.9, 0.9, 0.9})}},
+                {int64s({3}, {1, 1, 1}), float32s({3}, {1, 1, 1})});
+  }
+}
+
+TEST_CASE("Sample: a message does not round a parameter into its range") {
+  check_refused({"Sample", {{"top_p", 1.0000001}}, {counting({2}), float32s({}, {0})}},
+                WINNOW_INVALID_ARGUMENT, {"top_p = 1.0000001 "});
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "support/custom_op.hpp"
+#include "support/new_threads.hpp"
 #include "support/random.hpp"
 
 namespace winnow::test {
@@ -24,13 +25,11 @@ struct HostPool {
     auto& pool = *static_cast<HostPool*>(self);
     ++pool.calls;
     pool.most_tasks = std::max(pool.most_tasks, count);
-    std::vector<std::thread> threads;
+    if (pool.manner == own_threads) return new_threads().run(nullptr, count, task, task_data);
     for (size_t i = count; i-- > 0;) {
-      if (pool.manner == own_threads) threads.emplace_back(task, task_data, i);
       if (pool.manner == backwards || (pool.manner == first_task_only && i == 0))
         task(task_data, i);
     }
-    for (std::thread& thread : threads) thread.join();
   }
 
   Manner manner = own_threads;

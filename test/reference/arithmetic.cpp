@@ -175,7 +175,8 @@ Arrays cast(const Call& call) {
 Arrays dequantize_linear(const Call& call) {
   const Array& x = call.inputs[0];
   const Array& scale = call.inputs[1];
-  Array y(dtype_named(call.text("output_dtype", winnow_dtype_name(scale.dtype()))), x.shape());
+  const std::string asked = call.text("output_dtype", "any");
+  Array y(asked == "any" ? scale.dtype() : dtype_named(asked), x.shape());
   const Lines lines(x.shape(), scale.count() == 1 ? 0 : call.integer("axis", 1));
   const int64_t block = call.integer("block_size", 0);
   const Lines blocks(scale.shape(), block != 0 ? lines.axis : 0);
@@ -189,6 +190,25 @@ Arrays dequantize_linear(const Call& call) {
       y.set_bits(lines.index(line, i), nearest(y.dtype(), result));
     }
   }
+  return {y};
+}
+
+Arrays range(const Call& call) {
+  const winnow_dtype dtype = call.inputs[0].dtype();
+  const auto real = [&](size_t input) { return real_at(call.inputs[input], 0); };
+  const auto whole = [&](size_t input) { return wide(dtype, call.inputs[input].bits(0)); };
+  require(real(2) != 0, "delta is 0");
+  Elements elements;
+  if (is_float(dtype)) {
+    for (double i = 0; i < (real(1) - real(0)) / real(2); ++i)
+      elements.push_back(nearest(dtype, real(0) + i * real(2)));
+  } else {
+    for (Wide next = whole(0); whole(2) > 0 ? next < whole(1) : next > whole(1); next += whole(2)) {
+      elements.push_back(static_cast<uint64_t>(next));
+    }
+  }
+  Array y(dtype, {std::ssize(elements)});
+  for (int64_t i = 0; i < y.count(); ++i) y.set_bits(i, elements[i]);
   return {y};
 }
 
@@ -227,8 +247,7 @@ uint64_t reduce_group(const std::string& name, winnow_dtype dtype, const Element
 Operator reduction(const std::string& name) {
   return [=](const Call& call) -> Arrays {
     const Array& x = call.inputs[0];
-    const bool given = call.has_input(1) || call.attribute("axes").kind != WINNOW_ATTRIBUTE_NONE;
-    const Shape axes = given ? call.list_parameter("axes", 1) : Shape();
+    const Shape axes = call.list_or("axes", 1, {});
     const bool all = axes.empty() && call.integer("noop_with_empty_axes", 0) == 0;
     std::vector<int> uses(x.shape().size() + 1, all ? 1 : 0);
     for (const int64_t axis : axes) require(++uses[Lines(x.shape(), axis).axis] == 1, "a repeat");
@@ -323,6 +342,7 @@ const std::map<std::string, Operator>& arithmetic_operators() {
       {"Not", logical([](bool a, bool) { return !a; })},
       {"Where", where},
       {"Cast", cast},
+      {"Range", range},
       {"DequantizeLinear", dequantize_linear},
       {"ReduceMax", reduction("max")},
       {"ReduceMin", reduction("min")},

@@ -23,9 +23,10 @@ void store(uint8_t* place, uint64_t wide) {
 }  // namespace
 
 int64_t product(const Shape& shape) {
-  int64_t count = 1;
-  for (const int64_t dimension : shape) count *= dimension;
-  return count;
+  // Unsigned, since the other dimensions of an empty shape may overflow.
+  uint64_t count = 1;
+  for (const int64_t dimension : shape) count *= static_cast<uint64_t>(dimension);
+  return static_cast<int64_t>(count);
 }
 
 Array::Array(winnow_dtype dtype, Shape shape)

@@ -55,6 +55,11 @@ Shape Call::list_parameter(const std::string& name, size_t index) const {
   return values;
 }
 
+Shape Call::list_or(const std::string& name, size_t index, const Shape& fallback) const {
+  const bool is_given = has_input(index) || attribute(name).kind != WINNOW_ATTRIBUTE_NONE;
+  return is_given ? list_parameter(name, index) : fallback;
+}
+
 winnow_dtype Call::index_type(int64_t length) const {
   const std::string name = text("index_type", "int64");
   const auto holding = [&](winnow_dtype dtype, int64_t largest) {

@@ -18,6 +18,8 @@ struct Call {
   // An attribute that the input at `index` overrides. One of them must be there.
   int64_t parameter(const std::string& name, size_t index) const;
   Shape list_parameter(const std::string& name, size_t index) const;
+  // The same for a list that may be absent.
+  Shape list_or(const std::string& name, size_t index, const Shape& fallback) const;
   // The same for a real number, which may be absent.
   std::optional<double> real(const std::string& name, size_t input) const;
   // The attribute index_type, which must hold every index below `length`.
@@ -25,6 +27,7 @@ struct Call {
 
   const Attributes& attributes;
   const Arrays& inputs;
+  size_t output_count = 1;  // of an operator with a variadic output
 };
 
 double number_at(const Array& array, int64_t index);
@@ -50,7 +53,15 @@ Arrays search_sorted(const Call& call);
 Arrays unique(const Call& call);
 Arrays one_hot(const Call& call);
 Arrays unravel_index(const Call& call);
+Arrays identity(const Call& call);
 Arrays reshape(const Call& call);
+Arrays flatten(const Call& call);
+Arrays squeeze(const Call& call);
+Arrays unsqueeze(const Call& call);
+Arrays split(const Call& call);
+Arrays constant(const Call& call);
+Arrays constant_of_shape(const Call& call);
+Arrays shape_of(const Call& call);
 Arrays sample(const Call& call);
 Arrays detect(const Call& call);
 Arrays resize_arg_max(const Call& call);

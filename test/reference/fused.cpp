@@ -84,6 +84,7 @@ std::vector<Chance> survivors(const Call& call, int64_t row) {
 
 Arrays sample(const Call& call) {
   Shape shape = call.inputs[0].shape();
+  require(Lines(shape, -1).length > 0, "there is no token");
   if (!shape.empty()) shape.pop_back();
   Arrays outputs{Array(WINNOW_INT64, shape), Array(WINNOW_FLOAT32, shape)};
   for (int64_t row = 0; row < product(shape); ++row) {
@@ -161,6 +162,7 @@ Arrays resize_arg_max(const Call& call) {
   const Shape& shape = x.shape();
   const Shape size = call.list_parameter("size", 1);
   const bool aligns = call.integer("align_corners", 0) != 0;
+  require(x.count() > 0 || shape[0] * size[0] * size[1] == 0, "there is nothing to resize");
   Array resized(WINNOW_FLOAT64, {shape[0], shape[1], size[0], size[1]});
   for (int64_t index = 0, count = resized.count(); index < count; ++index) {
     const Between across(index % size[1], shape[3], size[1], aligns);

@@ -32,13 +32,24 @@ size_t axis_of(int64_t axis, size_t rank) {
   return static_cast<size_t>(axis < 0 ? axis + count : axis);
 }
 
+Shape first_axes(size_t count) {
+  Shape axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Array value_of(const Call& call) {
+  return Array(*static_cast<const winnow_tensor*>(call.attribute("value").data));
+}
+
 int64_t floor_mod(int64_t a, int64_t b) { return (a % b + b) % b; }
 
 }  // namespace
 
 Arrays transpose(const Call& call) {
   const Array& x = call.inputs[0];
-  const Shape perm = call.list_parameter("perm", 1);
+  const Shape axes = first_axes(x.shape().size());
+  const Shape perm = call.list_or("perm", 1, {axes.rbegin(), axes.rend()});
   Shape shape;
   for (const int64_t axis : perm) shape.push_back(x.shape()[axis_of(axis, perm.size())]);
   return {tabulate(x.dtype(), shape, [&](const Shape& position) {
@@ -52,8 +63,8 @@ Arrays slice(const Call& call) {
   const Array& x = call.inputs[0];
   const Shape starts = call.list_parameter("starts", 1);
   const Shape ends = call.list_parameter("ends", 2);
-  const Shape axes = call.list_parameter("axes", 3);
-  const Shape steps = call.list_parameter("steps", 4);
+  const Shape axes = call.list_or("axes", 3, first_axes(starts.size()));
+  const Shape steps = call.list_or("steps", 4, Shape(starts.size(), 1));
   std::vector<Shape> taken;
   for (const int64_t length : x.shape()) {
     taken.emplace_back(length);
@@ -79,6 +90,39 @@ Arrays slice(const Call& call) {
       position[axis] = taken[axis][static_cast<size_t>(position[axis])];
     return bits_at(x, position);
   })};
+}
+
+Arrays split(const Call& call) {
+  const Array& x = call.inputs[0];
+  const int64_t axis = call.integer("axis", 0);
+  const int64_t length = x.shape()[axis_of(axis, x.shape().size())];
+  const Shape lengths = call.list_or("split", 1, {});
+  const int64_t parts = call.integer("num_outputs", static_cast<int64_t>(call.output_count));
+  Arrays outputs;
+  for (int64_t begin = 0; outputs.size() < call.output_count;) {
+    const int64_t end = begin + (lengths.empty() ? length / parts + (length % parts != 0)
+                                                 : lengths[outputs.size()]);
+    outputs.push_back(slice({{{"starts", {begin}}, {"ends", {end}}, {"axes", {axis}}}, {x}})[0]);
+    begin = end;
+  }
+  return outputs;
+}
+
+Arrays constant(const Call& call) { return {value_of(call)}; }
+
+Arrays constant_of_shape(const Call& call) {
+  const bool has_value = call.attribute("value").kind != WINNOW_ATTRIBUTE_NONE;
+  const Array value = has_value ? value_of(call) : Array(WINNOW_FLOAT32, {});
+  return {tabulate(value.dtype(), call.list_parameter("shape", 0),
+                   [&](const Shape&) { return value.bits(0); })};
+}
+
+Arrays shape_of(const Call& call) {
+  const Array& x = call.inputs[0];
+  const Array all =
+      tabulate(WINNOW_INT64, {x.rank()}, [&](const Shape& at) { return x.shape()[at[0]]; });
+  return slice(
+      {{{"starts", {call.integer("start", 0)}}, {"ends", {call.integer("end", x.rank())}}}, {all}});
 }
 
 Arrays expand(const Call& call) {
@@ -122,9 +166,15 @@ Arrays concat(const Call& call) {
 
 Arrays pad(const Call& call) {
   const Array& x = call.inputs[0];
-  const Shape pads = call.list_parameter("pads", 1);
+  const Shape given = call.list_parameter("pads", 1);
+  const Shape axes = call.list_or("axes", 3, first_axes(x.shape().size()));
   const std::string mode = call.text("mode", "constant");
   const size_t rank = x.shape().size();
+  Shape pads(2 * rank);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    pads[axis_of(axes[i], rank)] = given[i];
+    pads[rank + axis_of(axes[i], rank)] = given[axes.size() + i];
+  }
   Shape shape = x.shape();
   Shape kept = x.shape();
   for (size_t axis = 0; axis < rank; ++axis) {

@@ -7,7 +7,8 @@
 
 namespace winnow::reference {
 
-Arrays run(const std::string& type, const Attributes& attributes, const Arrays& inputs) {
+Arrays run(const std::string& type, const Attributes& attributes, const Arrays& inputs,
+           size_t variadic_outputs) {
   static const std::map<std::string, Arrays (*)(const Call&)> kOperators = {
       {"Sort", sort},
       {"KthValue", kth_value},
@@ -20,12 +21,20 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"Mode", mode},
       {"OneHot", one_hot},
       {"UnravelIndex", unravel_index},
-      {"Reshape", reshape},
       {"Sample", sample},
       {"Detect", detect},
       {"ResizeArgMax", resize_arg_max},
       {"CtcGreedy", ctc_greedy},
 
+      {"Identity", identity},
+      {"Reshape", reshape},
+      {"Flatten", flatten},
+      {"Squeeze", squeeze},
+      {"Unsqueeze", unsqueeze},
+      {"Split", split},
+      {"Constant", constant},
+      {"ConstantOfShape", constant_of_shape},
+      {"Shape", shape_of},
       {"Transpose", transpose},
       {"Slice", slice},
       {"Expand", expand},
@@ -44,8 +53,8 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"Compress", compress},
       {"Hardmax", hardmax},
   };
-  const Call call{attributes, inputs};
-  require(call.has_input(0), "the first input is missing");
+  const Call call{attributes, inputs, variadic_outputs};
+  require(call.has_input(0) || type.starts_with("Constant"), "the first input is missing");
   if (arithmetic_operators().contains(type)) return arithmetic_operators().at(type)(call);
   return kOperators.at(type)(call);
 }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "support/machine.hpp"
+#include "support/new_threads.hpp"
 
 // Defined only under a sanitizer.
 extern "C" __attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)());
@@ -18,9 +19,11 @@ constexpr int kThreadCounts[] = {1, 2, 7};
 GuardedAllocator allocator;
 
 Context guarded_context(int threads) {
-  return Context(winnow_context_options{.struct_size = sizeof(winnow_context_options),
-                                        .threads = threads,
-                                        .allocator = allocator.hooks()});
+  return Context(winnow_context_options{
+      .struct_size = sizeof(winnow_context_options),
+      .threads = threads,
+      .allocator = allocator.hooks(),
+      .parallel_for = WINNOW_WITH_TBB ? winnow_parallel_for{} : new_threads()});
 }
 
 const Context& context_with(int threads) {
@@ -37,7 +40,7 @@ struct Variation {
   std::vector<size_t> outputs;
   bool lent_outputs;
   size_t output_misalignment;
-  bool flush_to_zero;
+  bool unusual_floats;
 };
 
 // The first one asks for all outputs, in their order.
@@ -85,7 +88,8 @@ std::string reproduction(const Case& test, const Variation& variation) {
             std::to_string(input.misalignment);
   }
   text += "\n  target " + variation.target->name + ", threads " +
-          std::to_string(variation.threads) + (variation.flush_to_zero ? ", flush-to-zero" : "") +
+          std::to_string(variation.threads) +
+          (variation.unusual_floats ? ", unusual float mode" : "") +
           (variation.lent_outputs ? ", lent" : "") + ", outputs";
   for (const std::string& name : output_names(test, variation)) text += " " + name;
   return text + "\n  " + rerun_command() + "\n";
@@ -117,11 +121,17 @@ Session session_for(const Case& test, const Variation& variation) {
                          output_names(test, variation));
 }
 
+Fence fence_for(const Case& test) {
+  const size_t size = test.inputs.empty() ? 0 : test.inputs[0].values.bytes().size();
+  return Random(test.seed + size)
+      .pick({Fence::after, Fence::before, Fence::none, Fence::none, Fence::none});
+}
+
 // A case with its inputs in place and its right answer, for any number of runs.
 class Trial {
  public:
-  explicit Trial(const Case& test) : test_(test) {
-    for (const Input& input : test.inputs) inputs_.emplace_back(input);
+  explicit Trial(const Case& test) : test_(test), fence_(fence_for(test)) {
+    for (const Input& input : test.inputs) inputs_.emplace_back(input, fence_);
   }
 
   // Without `expect_refusal` or this, there is no right answer.
@@ -187,11 +197,11 @@ class Trial {
     for (size_t i = 0; i < outputs.size() && refusal_.empty() && !variation.lent_outputs; ++i) {
       const Array& expected = expected_[variation.outputs[i]];
       buffers.emplace_back(expected.bytes().size(),
-                           variation.output_misalignment * expected.item_size() % 64);
+                           variation.output_misalignment * expected.item_size() % 64, fence_);
       outputs[i] = {buffers[i].data(), buffers[i].size()};
     }
     {
-      const FlushingToZero flushing(variation.flush_to_zero);
+      const UnusualFloatMode mode(variation.unusual_floats);
       checked(winnow_session_run, session.get(), inputs.data(), inputs.size(), outputs.data(),
               outputs.size(), nullptr);
     }
@@ -243,6 +253,7 @@ class Trial {
   }
 
   const Case& test_;
+  Fence fence_;
   std::vector<PlacedInput> inputs_;
   Arrays expected_;
   std::map<const VectorTarget*, Arrays> rounded_;

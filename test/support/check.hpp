@@ -1,6 +1,6 @@
 // Runs one use of an operator through the C ABI, on every vector target and at 1, 2 and 7 threads,
-// with guard bands around inputs, outputs and scratch. From run to run it also varies which outputs
-// are asked for, whose memory they go to, and flush-to-zero.
+// with guard bands or unmapped pages around inputs, outputs and scratch. From run to run it also
+// varies which outputs are asked for, whose memory they go to, and the floating-point mode.
 #pragma once
 
 #include <optional>

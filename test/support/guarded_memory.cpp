@@ -1,5 +1,8 @@
 #include "support/guarded_memory.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -62,9 +65,10 @@ void* allocate(void* user_data, size_t size, size_t alignment) {
   auto& allocator = *static_cast<GuardedAllocator*>(user_data);
   ++allocator.calls;
   if (size == 0 || alignment > 64 || !std::has_single_bit(alignment)) ++allocator.faults;
-  if (allocator.calls_left-- <= 0) return nullptr;
+  const int64_t left = allocator.calls_left--;
+  if (left <= 0 && -left < allocator.failures) return nullptr;
   // No better aligned than was asked for.
-  GuardedBuffer buffer(size, alignment % 64);
+  GuardedBuffer buffer(size, alignment % 64, size % alignment == 0 ? allocator.fence : Fence::none);
   allocator.bytes_held += static_cast<int64_t>(size);
   void* memory = buffer.data();
   const std::lock_guard lock(ledger().mutex);
@@ -88,25 +92,58 @@ void forbid_access(const void* memory, size_t size) { ASAN_POISON_MEMORY_REGION(
 
 void allow_access(const void* memory, size_t size) { ASAN_UNPOISON_MEMORY_REGION(memory, size); }
 
-GuardedBuffer::GuardedBuffer(size_t size, size_t misalignment)
-    : block_(static_cast<uint8_t*>(operator new(misalignment + size + 2 * kGuardSize, kAlignment))),
-      data_(block_ + misalignment + kGuardSize),
-      size_(size) {
+GuardedBuffer::GuardedBuffer(size_t size, size_t misalignment, Fence fence)
+    : size_(size), fence_(fence) {
+  if (fence == Fence::none) {
+    block_ = static_cast<uint8_t*>(operator new(misalignment + size + 2 * kGuardSize, kAlignment));
+    data_ = block_ + misalignment + kGuardSize;
+  } else {
+    map_pages();
+  }
   fill_with_noise(data_, size);
-  for (uint8_t* guard : {data_ - kGuardSize, data_ + size}) {
+  for (uint8_t* guard : guards()) {
     fill_with_noise(guard, kGuardSize);
     forbid_access(guard, kGuardSize);
   }
 }
 
-GuardedBuffer::GuardedBuffer(GuardedBuffer&& other) noexcept
-    : block_(std::exchange(other.block_, nullptr)), data_(other.data_), size_(other.size_) {}
-
-GuardedBuffer::~GuardedBuffer() { operator delete(block_, kAlignment); }
-
-bool GuardedBuffer::guards_intact() const {
-  return is_untouched(data_ - kGuardSize) && is_untouched(data_ + size_);
+void GuardedBuffer::map_pages() {
+  static const auto kPage = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t usable = (size_ + kGuardSize + kPage - 1) / kPage * kPage;
+  mapped_size_ = usable + 2 * kPage;
+  void* pages = mmap(nullptr, mapped_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  block_ = static_cast<uint8_t*>(pages);
+  if (pages == MAP_FAILED || mprotect(block_ + kPage, usable, PROT_READ | PROT_WRITE) != 0) {
+    throw std::bad_alloc();
+  }
+  data_ = block_ + kPage + (fence_ == Fence::after ? usable - size_ : 0);
 }
+
+GuardedBuffer::GuardedBuffer(GuardedBuffer&& other) noexcept
+    : block_(std::exchange(other.block_, nullptr)),
+      data_(other.data_),
+      size_(other.size_),
+      fence_(other.fence_),
+      mapped_size_(other.mapped_size_) {}
+
+GuardedBuffer::~GuardedBuffer() {
+  if (block_ == nullptr) return;
+  if (fence_ == Fence::none) {
+    operator delete(block_, kAlignment);
+    return;
+  }
+  allow_access(block_, mapped_size_);
+  munmap(block_, mapped_size_);
+}
+
+std::vector<uint8_t*> GuardedBuffer::guards() const {
+  std::vector<uint8_t*> bands;
+  if (fence_ != Fence::before) bands.push_back(data_ - kGuardSize);
+  if (fence_ != Fence::after) bands.push_back(data_ + size_);
+  return bands;
+}
+
+bool GuardedBuffer::guards_intact() const { return std::ranges::all_of(guards(), is_untouched); }
 
 winnow_allocator GuardedAllocator::hooks() { return {allocate, release, this}; }
 

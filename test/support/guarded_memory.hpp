@@ -10,13 +10,16 @@
 
 namespace winnow::test {
 
+// Where an unmapped page takes the place of a guard band, so that even a read stops the program.
+enum class Fence : uint8_t { none, before, after };
+
 // Bytes between two guard bands. All start as noise that holds the extremes of every type, so a
 // kernel that reads too far is likely to choose what it finds. Under AddressSanitizer the bands are
 // poisoned as well.
 class GuardedBuffer {
  public:
-  // The data lies `misalignment` bytes past a multiple of 64.
-  explicit GuardedBuffer(size_t size, size_t misalignment = 0);
+  // The data lies `misalignment` bytes past a multiple of 64, or else touches the fence.
+  explicit GuardedBuffer(size_t size, size_t misalignment = 0, Fence fence = Fence::none);
   GuardedBuffer(GuardedBuffer&& other) noexcept;
   ~GuardedBuffer();
 
@@ -25,9 +28,14 @@ class GuardedBuffer {
   bool guards_intact() const;
 
  private:
-  uint8_t* block_;
-  uint8_t* data_;
+  void map_pages();
+  std::vector<uint8_t*> guards() const;
+
+  uint8_t* block_ = nullptr;
+  uint8_t* data_ = nullptr;
   size_t size_;
+  Fence fence_;
+  size_t mapped_size_ = 0;
 };
 
 // These do nothing without AddressSanitizer, which can only forbid the end of 8 aligned bytes.
@@ -38,8 +46,11 @@ void allow_access(const void* memory, size_t size);
 struct GuardedAllocator {
   winnow_allocator hooks();
 
-  // Calls that succeed before all further ones fail.
+  // Calls that succeed before one fails, and how many fail then.
   std::atomic<int64_t> calls_left{INT64_MAX};
+  int64_t failures = INT64_MAX;
+  // For the blocks that are whole multiples of their alignment.
+  Fence fence = Fence::none;
   std::atomic<int64_t> calls{0};
   std::atomic<int64_t> bytes_held{0};
   // Damaged guards, and calls that break the contract of winnow_allocator.

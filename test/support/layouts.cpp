@@ -91,10 +91,10 @@ Input::Input(Array array, Layout layout, Random& random)
   for (int64_t i = 0; i < count; ++i) values.set_bits(i, memory.bits(offsets[i] - extent.begin));
 }
 
-PlacedInput::PlacedInput(const Input& input)
+PlacedInput::PlacedInput(const Input& input, Fence fence)
     : input_(input),
       buffer_(extent_of(input).size() * input.values.item_size(),
-              input.misalignment * input.values.item_size() % 64) {
+              input.misalignment * input.values.item_size() % 64, fence) {
   const size_t size = input.values.item_size();
   const auto step = static_cast<int64_t>(size);
   origin_ = buffer_.data() - extent_of(input).begin * step;

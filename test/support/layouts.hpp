@@ -39,7 +39,7 @@ struct Input {
 class PlacedInput {
  public:
   // Borrows `input`.
-  explicit PlacedInput(const Input& input);
+  explicit PlacedInput(const Input& input, Fence fence = Fence::none);
 
   winnow_tensor tensor() const;
   // Call it after the last run: it lifts the poison from the gaps.

@@ -12,11 +12,14 @@ namespace winnow::test {
 namespace {
 
 #if defined(__x86_64__)
-constexpr uint64_t kFlushBits = 0x8040;  // MXCSR's flush-to-zero and denormals-are-zero
+// Of MXCSR: flush-to-zero, denormals-are-zero and rounding; and the masks of the traps.
+constexpr uint64_t kSetBits = 0x8040 | 0x6000;
+constexpr uint64_t kClearedBits = 0x0680;
 uint64_t float_control() { return _mm_getcsr(); }
 void set_float_control(uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
 #elif defined(__aarch64__)
-constexpr uint64_t kFlushBits = (1 << 24) | (1 << 19);  // FPCR's FZ and FZ16
+constexpr uint64_t kSetBits = (1 << 24) | (1 << 19) | (3 << 22);  // FPCR's FZ, FZ16 and rounding
+constexpr uint64_t kClearedBits = 0;
 uint64_t float_control() {
   uint64_t bits;
   __asm__ volatile("mrs %0, fpcr" : "=r"(bits));
@@ -24,7 +27,8 @@ uint64_t float_control() {
 }
 void set_float_control(uint64_t bits) { __asm__ volatile("msr fpcr, %0" : : "r"(bits)); }
 #else
-constexpr uint64_t kFlushBits = 0;
+constexpr uint64_t kSetBits = 0;
+constexpr uint64_t kClearedBits = 0;
 uint64_t float_control() { return 0; }
 void set_float_control(uint64_t /*bits*/) {}
 #endif
@@ -51,10 +55,10 @@ UsingTarget::UsingTarget(const VectorTarget& target) {
 
 UsingTarget::~UsingTarget() { hwy::SetSupportedTargetsForTest(0); }
 
-FlushingToZero::FlushingToZero(bool enabled) : saved_(float_control()) {
-  if (enabled) set_float_control(saved_ | kFlushBits);
+UnusualFloatMode::UnusualFloatMode(bool enabled) : saved_(float_control()) {
+  if (enabled) set_float_control((saved_ | kSetBits) & ~kClearedBits);
 }
 
-FlushingToZero::~FlushingToZero() { set_float_control(saved_); }
+UnusualFloatMode::~UnusualFloatMode() { set_float_control(saved_); }
 
 }  // namespace winnow::test

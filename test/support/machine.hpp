@@ -23,12 +23,13 @@ class UsingTarget {
   ~UsingTarget();
 };
 
-// During its life this thread treats subnormals as zero, as a host built with -ffast-math does.
-class FlushingToZero {
+// During its life this thread treats subnormals as zero, as a host built with -ffast-math does. It
+// also rounds toward zero, and on x86 traps invalid operations, division by zero and overflow.
+class UnusualFloatMode {
  public:
-  explicit FlushingToZero(bool enabled);
-  FlushingToZero(const FlushingToZero&) = delete;
-  ~FlushingToZero();
+  explicit UnusualFloatMode(bool enabled);
+  UnusualFloatMode(const UnusualFloatMode&) = delete;
+  ~UnusualFloatMode();
 
  private:
   uint64_t saved_;

@@ -9,6 +9,11 @@ function(winnow_target_defaults target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${WINNOW_WARNINGS_AS_ERRORS}>:-Werror>)
+  # For the preset `coverage`.
+  string(FIND "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/source" place)
+  if(WINNOW_COUNT_LINES AND place EQUAL 0)
+    target_compile_options(${target} PRIVATE --coverage)
+  endif()
 endfunction()
 
 # Parsing a few headers is half of the build's time. A compiler cache saves more than that, and

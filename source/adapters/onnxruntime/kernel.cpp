@@ -1,8 +1,10 @@
 #include "kernel.hpp"
 
+#include <algorithm>
 #include <array>
 #include <list>
 #include <mutex>
+#include <optional>
 
 #include "translation.hpp"
 
@@ -54,6 +56,26 @@ std::vector<std::size_t> places_of(const std::vector<std::string>& tensors) {
   }
   if (places.size() > kMostPorts) throw Error(WINNOW_UNSUPPORTED, "the node has too many tensors");
   return places;
+}
+
+// The axis of an ArgMax or ArgMin.
+std::optional<std::int64_t> searched_axis(const from_onnx::Node& node) {
+  if (!node.type.starts_with("Arg")) return std::nullopt;
+  for (const Attribute& attribute : node.attributes) {
+    if (attribute.get().name == std::string_view("axis")) return attribute.get().integer;
+  }
+  return 0;
+}
+
+// Winnow refuses to search an empty axis, but the host does so in an empty batch. With a length of
+// 1 that tensor is still empty, and gives the same result. `shape` holds its new dimensions.
+void pad_empty_axis(winnow_tensor& x, std::int64_t axis,
+                    std::array<std::int64_t, WINNOW_MAX_RANK>& shape) {
+  if (x.rank > WINNOW_MAX_RANK || axis < -x.rank || axis >= x.rank) return;
+  if (std::count(x.shape, x.shape + x.rank, 0) < 2) return;
+  std::copy_n(x.shape, x.rank, shape.begin());
+  shape[static_cast<std::size_t>(axis < 0 ? axis + x.rank : axis)] = 1;
+  x.shape = shape.data();
 }
 
 // What the host lends for one run: its inputs, its outputs and its threads.
@@ -153,6 +175,7 @@ class Kernel : public OrtKernelImpl {
         api_(api),
         input_places_(places_of(node.inputs)),
         output_places_(places_of(node.outputs)),
+        searched_axis_(searched_axis(node)),
         sessions_(context, from_onnx::graph_of_node(context, node)) {
     ort_version_supported = kApiVersion;
     Compute = [](OrtKernelImpl* self, OrtKernelContext* host) noexcept {
@@ -168,6 +191,8 @@ class Kernel : public OrtKernelImpl {
     std::array<winnow_tensor, kMostPorts> inputs{};
     std::array<winnow_output, kMostPorts> outputs{};
     for (std::size_t i = 0; i < input_places_.size(); ++i) inputs[i] = call.input(input_places_[i]);
+    std::array<std::int64_t, WINNOW_MAX_RANK> padded_shape;
+    if (searched_axis_) pad_empty_axis(inputs[0], *searched_axis_, padded_shape);
     const winnow_run_options options = call.run_options();
 
     std::list<Session> taken = sessions_.take();
@@ -184,6 +209,7 @@ class Kernel : public OrtKernelImpl {
   const OrtApi& api_;
   std::vector<std::size_t> input_places_;
   std::vector<std::size_t> output_places_;
+  std::optional<std::int64_t> searched_axis_;
   SessionPool sessions_;
 };
 

@@ -60,6 +60,7 @@ def sample(
 ) -> Draw:
     """Draws a token from each row of logits, given a number from [0, 1) for each."""
     settings = (temperature, top_k, top_p, min_p, temperature_last)
+    uniform = float(uniform) if type(uniform) is int else uniform
     return Draw._make(_sample.run((logits, uniform), threads, *settings))
 
 

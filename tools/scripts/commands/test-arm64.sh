@@ -18,7 +18,7 @@ test_command_line() {
   printf '#!/bin/bash\nexec qemu-aarch64 -cpu cortex-a76 %q "$@"\n' "$PWD/build/arm64/bin/winnow" \
     >"$wrapper/bin/winnow"
   chmod +x "$wrapper/bin/winnow"
-  CC=aarch64-linux-gnu-gcc run_pytest test arm64/emulated test/cli
+  WINNOW_INSTRUMENTED=1 CC=aarch64-linux-gnu-gcc run_pytest test arm64/emulated test/cli
 }
 
 test_mobile_example() {

@@ -63,7 +63,8 @@ SECTION = Section(
     "Microseconds a run in ONNX Runtime, without and with [the plugin](onnxruntime.md), which "
     "takes the selection nodes alone. No tail should be slower, and the geometric mean should be "
     f"{WANTED_MEAN} or more. `{full_model.NAME}` is a full model: ResNet-18 on a photograph of "
-    "512x512, with its top 5 and a label for each position. On two threads, the host's pool spins "
+    "512x512, with its top 5 and a label for each position. Its time is nearly all "
+    "convolutions, so its gain is within the noise. On two threads, the host's pool spins "
     "only during a run, so that it takes no processor from the next entrant.",
     run,
 )

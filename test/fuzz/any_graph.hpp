@@ -1,0 +1,18 @@
+// Runs a graph of which nothing is known.
+#pragma once
+
+#include "winnow/winnow.hpp"
+
+namespace winnow::test {
+
+// With one thread, and little memory.
+const Context& fuzzing_context();
+
+// Aborts unless the error is one that bad input may cause.
+void expect_refusal(const Error& error);
+
+// Makes inputs to fit the graph's declarations, infers shapes, and runs it with two sizes for its
+// dynamic dimensions. It reads every byte of the results, so that a sanitizer sees a bad one.
+void run_any_graph(const Graph& graph);
+
+}  // namespace winnow::test

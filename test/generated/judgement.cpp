@@ -1,0 +1,85 @@
+#include "generated/judgement.hpp"
+
+#include <algorithm>
+
+#include "reference/call.hpp"
+
+namespace winnow::test {
+namespace {
+
+bool is_among(const std::string& op, std::initializer_list<const char*> names) {
+  return std::find(names.begin(), names.end(), op) != names.end();
+}
+
+// Sums of these are exact in any order.
+bool has_small_integers(const Array& x) {
+  for (int64_t i = 0, count = x.count(); i < count; ++i) {
+    const double value = reference::number_at(x, i);
+    if (!(std::fabs(value) <= 8) || value != std::floor(value)) return false;
+    if (value == 0 && std::signbit(value)) return false;
+  }
+  return true;
+}
+
+Judgement rounded(bool compares_values, Tolerance tolerance) {
+  return {compares_values, tolerance, false};
+}
+
+Judgement of_softmax(const Array& x) {
+  Tolerance tolerance = last_places(x.dtype(), x.item_size() > 2 ? 1000 : 1);
+  tolerance.absolute += x.dtype() == WINNOW_FLOAT64 ? 1e-12 : 1e-5;
+  return rounded(has_small_integers(x), tolerance);
+}
+
+Judgement of_resize(const reference::Call& call, const Shape& resized) {
+  const Shape& shape = call.inputs[0].shape();
+  const bool doubles = resized[1] == 2 * shape[2] && resized[2] == 2 * shape[3];
+  return {doubles && call.integer("align_corners", 0) == 0 && has_small_integers(call.inputs[0])};
+}
+
+Judgement of_floats(const std::string& op, const reference::Call& call, winnow_dtype dtype) {
+  if (is_among(op, {"Exp", "Log", "Sigmoid"})) {
+    Tolerance tolerance = last_places(dtype, winnow_dtype_size(dtype) == 2 ? 1 : 3);
+    if (op == "Sigmoid") tolerance.absolute += dtype == WINNOW_FLOAT64 ? 1e-307 : 2e-38;
+    return rounded(true, tolerance);
+  }
+  if (op.ends_with("Softmax")) return of_softmax(call.inputs[0]);
+  if (is_among(op, {"ReduceSum", "ReduceMean", "CumSum"})) {
+    return rounded(has_small_integers(call.inputs[0]), last_places(dtype, 1));
+  }
+  const bool computes =
+      op.starts_with("Scatter")
+          ? call.text("reduction", "none") != "none"
+          : is_among(op, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Clip", "Neg", "Abs",
+                          "Floor", "Sqrt", "Cast", "DequantizeLinear", "Detect"});
+  return {true, computes ? std::optional(Tolerance{}) : std::nullopt};
+}
+
+}  // namespace
+
+Judgement judgement_of(const Draft& draft, const Arrays& outputs) {
+  const std::string op = draft.op.type;
+  const reference::Call call{draft.attributes, draft.inputs};
+  if (op == "TopK") return {.is_repeatable = call.integer("sorted", 1) != 0};
+  if (op == "Sample") return {call.real("temperature", 2) == 0.0};
+  if (op == "ResizeArgMax") return of_resize(call, outputs[0].shape());
+  if (op == "SearchSorted") {
+    const bool is_sorted = reference::run("Sort", {}, {draft.inputs[0]})[0] == draft.inputs[0];
+    return {.compares_values = is_sorted, .is_repeatable = is_sorted};
+  }
+  // The references have no mean; it is compared with NumPy's.
+  if (op.starts_with("Scatter") && call.text("reduction", "") == "mean")
+    return {false, Tolerance{}};
+  const winnow_dtype dtype = outputs[0].dtype();
+  return reference::is_float(dtype) ? of_floats(op, call, dtype) : Judgement{};
+}
+
+std::string disagreement(const Array& actual, const Array& expected, const Judgement& judgement) {
+  const bool same_layout = actual.dtype() == expected.dtype() && actual.shape() == expected.shape();
+  if (same_layout && !judgement.compares_values) return {};
+  return first_difference(actual.tensor(), judgement.tolerance
+                                               ? reconciled(expected, actual, *judgement.tolerance)
+                                               : expected);
+}
+
+}  // namespace winnow::test
