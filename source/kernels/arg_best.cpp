@@ -6,6 +6,7 @@ namespace winnow::internal {
 namespace {
 
 constexpr int64_t kTileBytes = 16 * 1024;
+constexpr int64_t kLongLine = 64;
 
 }  // namespace
 
@@ -44,7 +45,11 @@ ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType
 ArgBest::Form ArgBest::choose_form() const {
   const int64_t length = lines_.length();
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
-  if (!lines_.are_rows()) return length < 64 && lines_.run() >= 8 ? Form::columns : Form::rows;
+  if (!lines_.are_rows()) {
+    const bool suits_columns =
+        length < kLongLine ? lines_.run() >= 8 : lines_.are_nearly_columns(kernels_.lanes);
+    return suits_columns ? Form::columns : Form::rows;
+  }
   const bool is_short = length <= short_rows_.longest;
   if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
@@ -68,6 +73,9 @@ void ArgBest::choose_batches() {
   } else if (form_ == Form::columns) {
     // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
     segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);
+    // Shorter segments make a tile wider, and so the stretches that are read for it longer.
+    if (!lines_.are_columns(lanes) && !lines_.are_rows())
+      segment_length_ = std::min(length, kLongLine);
     lines_.set_column_width(segment_length_, 16 * 1024, lanes, workers_);
   } else if (lines_.are_rows()) {
     // Threads want many batches to share.

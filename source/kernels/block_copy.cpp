@@ -1,6 +1,7 @@
 #include "kernels/block_copy.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "kernels/without_sve.hpp"
 
@@ -14,11 +15,17 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
-// Copies the columns from `first` on, with the longer side in the inner loop.
+template <class T>
+constexpr int64_t kGroup = kMaxVectorBytes / sizeof(T);
+
+// Copies the columns from `first` on. The inner loop takes the side that lies closer in memory,
+// unless a side is too short for a loop.
 template <class T>
 void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int64_t pitch) {
   const T* HWY_RESTRICT source = reinterpret_cast<const T*>(block.data);
-  if (block.rows > block.columns - first) {
+  const int64_t columns = block.columns - first;
+  const bool are_rows_closer = std::abs(block.row_stride) < std::abs(block.column_stride);
+  if (std::min(block.rows, columns) >= 8 ? are_rows_closer : block.rows > columns) {
     for (int64_t column = first; column < block.columns; ++column) {
 #pragma GCC unroll 4
       for (int64_t row = 0; row < block.rows; ++row) {
@@ -32,6 +39,19 @@ void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int
 #pragma GCC unroll 4
     for (int64_t column = first; column < block.columns; ++column) {
       target[row * pitch + column] = source[row * block.row_stride + column * block.column_stride];
+    }
+  }
+}
+
+// For a mirror image, or every other element. A fixed stride and length let the compiler vectorise.
+template <class T, int kStride>
+void copy_evenly(const Block block, T* HWY_RESTRICT target, int64_t pitch) {
+  for (int64_t row = 0; row < block.rows; ++row, target += pitch) {
+    for (int64_t next = 0; next < block.columns; next += kGroup<T>) {
+      const int64_t first = std::min(next, block.columns - kGroup<T>);
+      const T* HWY_RESTRICT source =
+          reinterpret_cast<const T*>(block.data) + row * block.row_stride + first * kStride;
+      for (int64_t i = 0; i < kGroup<T>; ++i) target[first + i] = source[i * kStride];
     }
   }
 }
@@ -108,6 +128,10 @@ void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
   if ((block.rows == 2 || block.rows == 3) && block.row_stride == 1 &&
       block.column_stride == block.rows && block.columns >= lanes) {
     return deinterleave(block, reinterpret_cast<std::make_unsigned_t<T>*>(target), pitch);
+  }
+  if (block.columns >= kGroup<T>) {
+    if (block.column_stride == -1) return copy_evenly<T, -1>(block, target, pitch);
+    if (block.column_stride == 2) return copy_evenly<T, 2>(block, target, pitch);
   }
   const int64_t done = block.row_stride == 1 ? transpose(block, target, pitch) : 0;
   if (done < block.columns) copy_elements(block, done, target, pitch);

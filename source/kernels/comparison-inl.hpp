@@ -1,6 +1,6 @@
 // Compares elements of 32 or 64 bits with the CPU's own instructions, which takes fewer than making
-// keys. For floats that is exact  unless there is a NaN, so a kernel also
-// sums them, and leaves to the keys whatever gave a sum of NaN.
+// keys. For floats that is exact unless there is a NaN, so a kernel also sums them, and leaves to
+// the keys whatever gave a sum of NaN.
 #if defined(WINNOW_KERNELS_COMPARISON_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef WINNOW_KERNELS_COMPARISON_INL
 #undef WINNOW_KERNELS_COMPARISON_INL
@@ -40,7 +40,7 @@ class Comparison {
     return hn::RebindMask(Tag<Key>(), kLargest ? hn::Gt(a, b) : hn::Lt(a, b));
   }
   static HWY_INLINE Vec<T> best_in_all_lanes(Vec<T> lanes) {
-    return kLargest ? hn::MaxOfLanes(Tag<T>(), lanes) : hn::MinOfLanes(Tag<T>(), lanes);
+    return spread_extreme<kLargest, T>(lanes);
   }
 
   static HWY_INLINE void add(Vec<T> a, Vec<T> b, Vec<T> c, Vec<T> d, Vec<T>& sum) {

@@ -1,6 +1,7 @@
 #include "kernels/indexing.hpp"
 
 #include <atomic>
+#include <bit>
 #include <tuple>
 
 #include "base/arithmetic.hpp"
@@ -72,13 +73,20 @@ bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const 
   return true;
 }
 
-// For the index types that ONNX has.
+template <Direction kDirection, class Bits>
+IndexingPlan::DirectCopy direct_copy_of(DType index_type) {
+  if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
+  return index_type == WINNOW_INT32 ? copy_directly<kDirection, int32_t, Bits> : nullptr;
+}
+
+// For the index types that ONNX has, and rows that a register or two can hold. Otherwise null.
 template <Direction kDirection>
-IndexingPlan::DirectCopy direct_copy_for(DType index_type, int item_size) {
-  return with_width(item_size, [&]<class Bits>(Bits) -> IndexingPlan::DirectCopy {
-    if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
-    return index_type == WINNOW_INT32 ? copy_directly<kDirection, int32_t, Bits> : nullptr;
-  });
+IndexingPlan::DirectCopy direct_copy_for(DType index_type, int64_t row_bytes) {
+  if (row_bytes == 32) return direct_copy_of<kDirection, std::array<uint64_t, 4>>(index_type);
+  if (row_bytes == 16) return direct_copy_of<kDirection, std::array<uint64_t, 2>>(index_type);
+  if (row_bytes > 8 || !std::has_single_bit(static_cast<uint64_t>(row_bytes))) return nullptr;
+  return with_width(static_cast<int>(row_bytes),
+                    [&]<class Bits>(Bits) { return direct_copy_of<kDirection, Bits>(index_type); });
 }
 
 void store_offsets(const RowMove& given) {
@@ -148,13 +156,13 @@ IndexingPlan::Method IndexingPlan::copying(Direction direction) const {
   const bool contiguous =
       row.extent == 1 || (row.indexed_stride == size && row.regular_stride == size);
   const RowMover mover = copying_mover(direction, size, row.extent, contiguous);
-  // Offsets pay where tiles share them, and are needed for rows and for several coordinates.
+  // Offsets pay where tiles share them, and are needed for most rows and for several coordinates.
   const bool shares_offsets = nest_[kLines].extent > 1 && nest_[kLines].index_stride == 0 &&
                               nest_[kRun].extent <= nest_[kRun].tile;
-  if (row.extent > 1 || depth_ != 1 || shares_offsets) return {mover};
+  if (!contiguous || depth_ != 1 || shares_offsets) return {mover};
   return {mover, direction == Direction::gather
-                     ? direct_copy_for<Direction::gather>(index_type_, size)
-                     : direct_copy_for<Direction::scatter>(index_type_, size)};
+                     ? direct_copy_for<Direction::gather>(index_type_, row.extent * size)
+                     : direct_copy_for<Direction::scatter>(index_type_, row.extent * size)};
 }
 
 int IndexingPlan::workers(const Executor& executor) const {

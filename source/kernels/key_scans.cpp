@@ -1,5 +1,6 @@
 #include "kernels/key_scans.hpp"
 
+#include <array>
 #include <bit>
 
 #include "kernels/without_sve.hpp"
@@ -32,6 +33,36 @@ int64_t pad_and_count_above(std::byte* keys, int64_t count, int64_t bar) {
   return count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(bar));
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+// For each mask of eight lanes, the numbers of those that are set, four bits each.
+constexpr auto kSetLanes = [] {
+  std::array<uint32_t, 256> table{};
+  for (uint32_t mask = 0; mask < table.size(); ++mask) {
+    for (uint32_t lane = 8; lane-- > 0;) {
+      if ((mask >> lane & 1) != 0) table[mask] = table[mask] << 4 | lane;
+    }
+  }
+  return table;
+}();
+
+// Moves the lanes that are set to the front. Where Highway 1.0's Compress needs a table, GCC copies
+// that to the stack for every vector.
+template <class Key, class Mask>
+HWY_INLINE Vec<Key> compress(Vec<Key> vector, Mask mask) {
+  const Tag<uint32_t> tag;
+  const auto words = hn::BitCast(tag, vector);
+  const auto is_set = hn::MaskFromVec(hn::BitCast(tag, hn::VecFromMask(Tag<Key>(), mask)));
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    const auto numbers =
+        hn::Shr(splat(kSetLanes[mask_bits<uint32_t>(is_set)]), hn::ShiftLeft<2>(hn::Iota(tag, 0)));
+    const auto lanes = hn::IndicesFromVec(tag, hn::And(numbers, splat(7U)));
+    return hn::BitCast(Tag<Key>(), hn::TableLookupLanes(words, lanes));
+  } else {
+    return hn::BitCast(Tag<Key>(), hn::Compress(words, is_set));
+  }
+}
+#endif
+
 template <class Key>
 HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds bounds,
                                  std::byte* kept) {
@@ -47,12 +78,16 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
     if (HWY_UNLIKELY(i + lanes > count)) {
       inside = hn::And(inside, hn::FirstN(tag, static_cast<size_t>(count - i)));
     }
-    // On Arm, Compress goes through mask bits for every vector.
-    if constexpr (HWY_ARCH_X86 && sizeof(Key) >= 4) {
+    // On Arm, compressing goes through mask bits for every vector.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    if constexpr (sizeof(Key) >= 4) {
       // Not CompressStore, which is microcoded on Zen 4.
-      store_vector<Key>(hn::Compress(vector, inside), kept, total);
+      store_vector<Key>(compress<Key>(vector, inside), kept, total);
       total += static_cast<int64_t>(hn::CountTrue(tag, inside));
-    } else if (HWY_ARCH_X86 || !hn::AllFalse(tag, inside)) {
+      continue;
+    }
+#endif
+    if (HWY_ARCH_X86 || !hn::AllFalse(tag, inside)) {
       for (uint64_t rest = mask_bits<Key>(inside); rest != 0; rest &= rest - 1) {
         store(load<Key>(keys, i + std::countr_zero(rest)), kept, total++);
       }

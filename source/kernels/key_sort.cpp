@@ -121,6 +121,24 @@ void finish_run(const int64_t* keys, uint64_t high, int bits, uint64_t* items, u
   }
 }
 
+// For keys so close that one digit tells them apart, and so need no items.
+template <class Key>
+void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, uint32_t* counts,
+                           uint64_t* order) {
+  const auto high = static_cast<uint64_t>(int64_t{range.high});
+  const auto cursor = [&](int64_t i) -> uint32_t& {
+    return counts[high - static_cast<uint64_t>(int64_t{keys[i]})];
+  };
+  std::fill_n(counts, range.width() + 1, 0);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) ++cursor(i);
+  uint32_t total = 0;
+  for (uint64_t digit = 0; digit <= range.width(); ++digit)
+    total += std::exchange(counts[digit], total);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
+}
+
 // An item is the leading 32 bits of a key's distance from the largest, and then its position.
 template <class Key>
 uint64_t* sort_by_radix(const Key* keys, int64_t count, KeyRange<Key> range,
@@ -229,6 +247,10 @@ uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffer
     const int64_t wide = lane_count<int32_t>() >= 8 ? 8192 : 512;
     const int64_t most = range.width() < 2048 ? 256 : wide;
     if (count <= most && sort_by_leading_bits(keys, count, range, buffers)) return buffers.items;
+  }
+  if (sizeof(Key) == 1 || range.width() >> KeySort::digit_bits(count) == 0) {
+    sort_by_counting_keys(keys, count, range, buffers.counts, buffers.items);
+    return buffers.items;
   }
   return sort_by_radix(keys, count, range, buffers);
 }

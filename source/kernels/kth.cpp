@@ -106,7 +106,10 @@ int64_t KthPlan::in_long_row(const std::byte* row, std::byte* scratch,
   Part* parts = buffer_at<Part>(scratch, part_results_);
   for (KeyBounds bracket = bracket_from_sample(row, scratch);;) {
     executor.for_ranges(parts_, part_workers_, [&](int64_t part, int64_t end, int) {
-      for (; part < end; ++part) parts[part] = sift(row, part, bracket, scratch);
+      for (; part < end; ++part) {
+        parts[part] = sift(row, part, bracket, scratch);
+        if (parts[part].has_nan) return;  // the parts after it are not looked at
+      }
     });
     int64_t place = place_;
     int64_t within = 0;

@@ -5,6 +5,8 @@
 // in memory is copied into a small tile.
 #pragma once
 
+#include <cstdlib>
+
 #include "base/tensor.hpp"
 #include "kernels/block_copy.hpp"
 
@@ -62,6 +64,10 @@ class Lines {
 
   bool are_rows() const { return step_ == 1; }
   bool are_columns(int64_t lanes) const { return run_.stride == 1 && run_.extent >= lanes; }
+  // Whether a copy into columns reads memory more nearly in order than one into rows.
+  bool are_nearly_columns(int64_t lanes) const {
+    return std::abs(run_.stride) < std::abs(step_) && run_.extent >= lanes;
+  }
 
   // Makes batches of at most `width` lines.
   void set_width(int64_t width);

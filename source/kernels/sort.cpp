@@ -1,6 +1,7 @@
 #include "kernels/sort.hpp"
 
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "kernels/scratch_layout.hpp"
@@ -27,6 +28,58 @@ struct Digits {
   KeyBounds bounds;
   int shift;
 };
+
+// Whether keys rise anywhere, and whether they fall.
+struct Trend {
+  bool rises = false;
+  bool falls = false;
+
+  bool is_mixed() const { return rises && falls; }
+};
+
+// Stops early once it is mixed. There are more than kShortLine keys.
+template <class Key>
+Trend trend_of(const Key* keys, int64_t count) {
+  constexpr int64_t kGroup = 16;
+  Trend trend;
+  for (int64_t next = 0; next < count - 1 && !trend.is_mixed(); next += kGroup) {
+    const Key* group = keys + std::min(next, count - 1 - kGroup);
+    Key rises = 0;
+    Key falls = 0;
+    for (int64_t i = 0; i < kGroup; ++i) {
+      rises |= static_cast<Key>(group[i] < group[i + 1]);
+      falls |= static_cast<Key>(group[i] > group[i + 1]);
+    }
+    trend = {trend.rises || rises != 0, trend.falls || falls != 0};
+  }
+  return trend;
+}
+
+// For keys that never fall: the runs of equal ones go from last to first, each in its own order.
+template <class Key>
+void reverse_runs(const Key* keys, int64_t count, int64_t* order) {
+  for (int64_t end = count; end > 0;) {
+    int64_t begin = end - 1;
+    while (begin > 0 && keys[begin - 1] == keys[begin]) --begin;
+    for (int64_t i = begin; i < end; ++i) *order++ = i;
+    end = begin;
+  }
+}
+
+// False, with nothing written, unless the keys are sorted one way or the other.
+bool order_if_sorted(const std::byte* bytes, int key_size, int64_t count, int64_t* order) {
+  return with_width(key_size, [&]<class Key>(Key) {
+    const auto* keys = reinterpret_cast<const Key*>(bytes);
+    const Trend trend = trend_of(keys, count);
+    if (trend.is_mixed()) return false;
+    if (trend.rises) {
+      reverse_runs(keys, count, order);
+    } else {
+      std::iota(order, order + count, int64_t{0});
+    }
+    return true;
+  });
+}
 
 }  // namespace
 
@@ -102,6 +155,7 @@ void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
           sort_whole(row);
           continue;
         }
+        if (write_if_sorted(row)) continue;
         deal(row, executor);
         executor.for_ranges(divide_up(batch.length, kStretch), parts_,
                             [&](int64_t first, int64_t last, int worker) {
@@ -115,8 +169,22 @@ void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
 void SortPlan::sort_whole(const Row& row) const {
   const int64_t length = row.batch.length;
   scans_.store(order_, row.data, length, row.scratch + keys_);
-  const int64_t* order = sort_->run(row.scratch + keys_, length, row.scratch + items_);
+  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
+  if (!order_if_sorted(row.scratch + keys_, order_.size, length, order)) {
+    order = sort_->run(row.scratch + keys_, length, row.scratch + items_);
+  }
   writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
+}
+
+// For a long row, whose start is tried first: most rows are ruled out there.
+bool SortPlan::write_if_sorted(const Row& row) const {
+  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
+  for (const int64_t count : {KeyScans::kTile, row.batch.length}) {
+    scans_.store(order_, row.data, count, row.scratch + keys_);
+    if (!order_if_sorted(row.scratch + keys_, order_.size, count, order)) return false;
+  }
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, row.batch.length);
+  return true;
 }
 
 // Afterwards the last part's cursors are the buckets' ends.

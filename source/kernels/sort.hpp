@@ -2,7 +2,7 @@
 //
 // Short lines are TopK's with k = n, and most others go to KeySort whole. A long one is first dealt
 // into buckets by the leading digit of its keys. Each bucket is then sorted in cache, and threads
-// share both steps.
+// share both steps. A line that is sorted already, either way, needs neither.
 #pragma once
 
 #include "kernels/key_scans.hpp"
@@ -31,6 +31,7 @@ class SortPlan {
   void plan_whole_rows(const Executor& executor);
   void plan_long_rows(const Executor& executor);
   void sort_whole(const Row& row) const;
+  bool write_if_sorted(const Row& row) const;
   void deal(const Row& row, const Executor& executor) const;
   void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker) const;
 

@@ -55,6 +55,16 @@ HWY_INLINE void store_vector(Vec<T> vector, void* target, int64_t index = 0) {
   hn::StoreU(vector, Tag<T>(), static_cast<T*>(target) + index);
 }
 
+// The largest lane, or the smallest, in every lane.
+template <bool kLargest, class T>
+HWY_INLINE Vec<T> spread_extreme(Vec<T> vector) {
+  // Highway 1.0's emulation starts from the last finite float, which would beat all infinities.
+  if constexpr (HWY_TARGET == HWY_EMU128 && std::is_floating_point_v<T>) {
+    if (hn::AllTrue(Tag<T>(), hn::Eq(vector, splat(hn::GetLane(vector))))) return vector;
+  }
+  return kLargest ? hn::MaxOfLanes(Tag<T>(), vector) : hn::MinOfLanes(Tag<T>(), vector);
+}
+
 // Highway 1.0 can't reduce 8-bit lanes, so they go as the two halves of 16-bit ones. T is signed.
 template <class T>
 HWY_INLINE T largest_lane(Vec<T> vector) {
@@ -66,7 +76,7 @@ HWY_INLINE T largest_lane(Vec<T> vector) {
     const auto tops = hn::MaxOfLanes(wide, hn::Max(pairs, hn::ShiftLeft<8>(pairs)));
     return static_cast<T>(hn::GetLane(tops) >> 8);
   } else {
-    return hn::GetLane(hn::MaxOfLanes(Tag<T>(), vector));
+    return hn::GetLane(spread_extreme<true, T>(vector));
   }
 }
 

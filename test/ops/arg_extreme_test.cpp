@@ -61,6 +61,18 @@ TEST_CASE("ArgMax: a starting value does not escape") {
               {int64s({}, {0}), float32s({}, {-kInfinity})});
 }
 
+TEST_CASE("ArgMax and ArgMin: lines that hold nothing but the worst infinity") {
+  for (const winnow_dtype dtype : kFloatTypes) {
+    for (const int64_t length : {9, 40, 70, 300, 5000}) {
+      for (const auto& [op, worst] : {std::pair("ArgMax", -kInfinity), {"ArgMin", kInfinity}}) {
+        const std::vector<double> line(static_cast<size_t>(length), worst);
+        check_gives({op, {}, {reals(dtype, {length}, line)}},
+                    {int64s({}, {0}), reals(dtype, {}, {worst})});
+      }
+    }
+  }
+}
+
 TEST_CASE("ArgMax: the first of tied maxima, or the last on request") {
   check_gives({"ArgMax", {}, {float32s({4}, {4, 9, 1, 9})}}, {int64s({}, {1})});
   check_gives({"ArgMax", {{"tie", "last"}}, {float32s({4}, {1, 3, 3, 1})}}, {int64s({}, {2})});

@@ -30,6 +30,18 @@ TEST_CASE("Sort: keys that differ only in their last bits, beside one that is fa
   }
 }
 
+TEST_CASE("Sort: lines that are sorted, with ties, or would be but for one element") {
+  for (const int64_t length : {33, 49, 600, 9000}) {
+    for (const int64_t odd_one : {int64_t{-1}, int64_t{0}, length / 2, length - 2, length - 1}) {
+      Shape values(static_cast<size_t>(length));
+      for (int64_t i = 0; i < length; ++i) values[i] = i == odd_one ? 5 : i / 3;
+      for (const bool descending : {false, true}) {
+        check({"Sort", {{"descending", descending}}, {integers(WINNOW_INT16, {length}, values)}});
+      }
+    }
+  }
+}
+
 TEST_CASE("Sort: a NaN's sign does not matter") {
   check_gives({"Sort", {}, {float32s({4}, {1, -kNan, kInfinity, -kInfinity})}},
               {float32s({4}, {-kInfinity, 1, kInfinity, -kNan}), int64s({4}, {3, 0, 2, 1})});
