@@ -4,7 +4,7 @@ import pytest
 from winnow_bench import load, page
 from winnow_bench.cases import Case
 from winnow_bench.comparison import Comparison, mean_ratio
-from winnow_bench.entrants import ENGINES, FLOOR, PEERS, WINNOW
+from winnow_bench.entrants import ENGINES, FLOOR, PEERS, RIVALS, TAILORED, WINNOW
 from winnow_bench.report import Report
 from winnow_bench.runner import Result
 from winnow_bench.sections import SECTIONS, scaling, threads
@@ -30,6 +30,15 @@ def comparison(own, floor=0.1, peers=(8, 4, None), engines=(None, None)):
 )
 def test_verdicts(measured, ratio, verdict):
     assert (measured.ratio, measured.verdict) == (ratio, verdict)
+
+
+def test_further_rivals_lower_the_mean_and_can_cost_a_target():
+    row = comparison(1, engines=(2, 9))
+    row = Comparison(row.case, {**row.results, TAILORED: Result(0.5)})
+    means = [mean_ratio([row], rivals) for rivals in (PEERS, PEERS + ENGINES, RIVALS)]
+    assert means == pytest.approx([4, 2, 0.5])
+    assert (row.reaches_target(), row.reaches_target(RIVALS)) == (True, False)
+    assert row.verdict == "reached; loses to Tailored NumPy"
 
 
 def test_a_wrong_answer_is_a_failure_and_has_no_part_in_the_mean():

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from . import history
 from .cases import Case
 from .comparison import Comparison
-from .entrants import ENGINES, PEERS, WINNOW, WINNOW_FROM_C, Entrant
+from .entrants import PEERS, RIVALS, WINNOW, WINNOW_FROM_C, Entrant
 from .load import Watch
 from .operations import make_problem
 from .recordings import UnavailableError
@@ -78,7 +78,7 @@ class Bench:
         except UnavailableError as error:
             return Comparison(case, {entrants[0]: Result(skipped=str(error))})
         earlier = history.recall(case) if self.options.winnow_only else {}
-        absent = [e for e in entrants if self.options.winnow_only and e in (*PEERS, *ENGINES)]
+        absent = [e for e in entrants if self.options.winnow_only and e in RIVALS]
         present = [entrant for entrant in entrants if entrant not in absent]
         known = {e: earlier[e.name].spelling for e in present if e.name in earlier}
         watch = Watch.start()

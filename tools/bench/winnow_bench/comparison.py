@@ -1,11 +1,11 @@
 """One case's times, and what follows from them."""
 
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .cases import Case
-from .entrants import ENGINES, FLOOR, PEERS, WINNOW, WINNOW_FROM_C, Entrant
+from .entrants import FLOOR, PEERS, RIVALS, WINNOW, WINNOW_FROM_C, Entrant
 from .runner import Result
 
 # A row this near to its floor has reached its target, whatever its ratio.
@@ -47,15 +47,15 @@ class Comparison:
     def near_floor(self) -> bool:
         return (self.speedup_over(FLOOR) or 0) * NEAR_FLOOR >= 1
 
-    @property
-    def reached(self) -> bool:
-        if self.ratio is None or self.case.target is None:
+    def reaches_target(self, rivals: Sequence[Entrant] = PEERS) -> bool:
+        ratio = self.speedup_over(self.fastest(rivals))
+        if ratio is None or self.case.target is None:
             return False
-        return self.ratio >= self.case.target or self.near_floor
+        return ratio >= self.case.target or self.near_floor
 
     @property
     def beaten_by(self) -> list[Entrant]:
-        return [other for other in (*PEERS, *ENGINES) if (self.speedup_over(other) or 1) < 1]
+        return [other for other in RIVALS if (self.speedup_over(other) or 1) < 1]
 
     @property
     def untimed(self) -> str:
@@ -77,6 +77,9 @@ class Comparison:
         return "; ".join(words) or "fastest"
 
 
-def mean_ratio(comparisons: Iterable[Comparison]) -> float | None:
-    ratios = [comparison.ratio for comparison in comparisons if comparison.ratio]
+def mean_ratio(
+    comparisons: Iterable[Comparison], rivals: Sequence[Entrant] = PEERS
+) -> float | None:
+    """Over the fastest of the rivals in each case."""
+    ratios = [ratio for c in comparisons if (ratio := c.speedup_over(c.fastest(rivals)))]
     return statistics.geometric_mean(ratios) if ratios else None

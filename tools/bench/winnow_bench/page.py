@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .bench import FULL_BUDGET, SHORT_CALL_SECONDS
 from .comparison import Comparison, mean_ratio
+from .entrants import RIVALS
 from .report import Report, Section, paragraphs, times
 
 PAGE = Path("docs/performance.md")
@@ -92,10 +93,11 @@ def headline(rows: Sequence[Comparison]) -> str:
     losing = sum(bool(row.beaten_by) for row in rows)
     text = (
         f"On {len(ratios)} workloads, Winnow is **{times(mean_ratio(rows))} times as fast** as "
-        "the fastest of NumPy, PyTorch and ONNX Runtime on each (geometric mean, one thread; the "
-        f"ratios run from {times(min(ratios))} to {times(max(ratios))}). With MNN and OpenVINO "
-        f"counted too, it is the fastest on {len(ratios) - losing} of them. [{PAGE}]({PAGE}) has "
-        "the times, the method and the hardware."
+        "the fastest of NumPy, PyTorch and ONNX Runtime on each (geometric mean, one thread, one "
+        f"machine; the ratios run from {times(min(ratios))} to {times(max(ratios))}). With MNN, "
+        "OpenVINO and NumPy algorithms tailored to the workloads counted too, the mean is "
+        f"{times(mean_ratio(rows, RIVALS))}, and Winnow is the fastest on {len(ratios) - losing} of "
+        f"them. [{PAGE}]({PAGE}) has the times, the method and the hardware."
     )
     return paragraphs(wrapped(text), f"![Winnow's speed-up on each workload]({CHART})")
 

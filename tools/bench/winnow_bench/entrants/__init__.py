@@ -37,3 +37,5 @@ ENGINES = (
     Entrant("MNN", f"{__name__}.mnn_peer"),
     Entrant("OpenVINO", f"{__name__}.openvino_peer"),
 )
+TAILORED = Entrant("Tailored NumPy", f"{__name__}.numpy_tailored")
+RIVALS = (*PEERS, *ENGINES, TAILORED)

@@ -6,10 +6,8 @@ from functools import partial
 from ..bench import Bench
 from ..cases import load_rows
 from ..comparison import NEAR_FLOOR, Comparison, mean_ratio
-from ..entrants import ENGINES, FLOOR, PEERS, WINNOW, WINNOW_FROM_C, Entrant
+from ..entrants import ENGINES, FLOOR, PEERS, RIVALS, TAILORED, WINNOW, WINNOW_FROM_C, Entrant
 from ..report import NOTHING, Report, Section, folded, microseconds, paragraphs, table, times
-
-OTHERS = (*PEERS, *ENGINES)
 
 
 def time_cell(comparison: Comparison, entrant: Entrant) -> str:
@@ -20,14 +18,14 @@ def time_cell(comparison: Comparison, entrant: Entrant) -> str:
 
 
 def times_table(comparisons: Sequence[Comparison]) -> str:
-    header = ["Row", ">Winnow", ">Floor", *(f">{other.name}" for other in OTHERS)]
+    header = ["Row", ">Winnow", ">Floor", *(f">{other.name}" for other in RIVALS)]
     return table(
         [*header, ">Ratio", ">Target", "Verdict"],
         (
             [
                 c.case.name,
                 microseconds(c.own.seconds),
-                *(time_cell(c, entrant) for entrant in (FLOOR, *OTHERS)),
+                *(time_cell(c, entrant) for entrant in (FLOOR, *RIVALS)),
                 times(c.ratio),
                 f"{c.case.target:g}" if c.case.target else NOTHING,
                 c.verdict,
@@ -41,9 +39,17 @@ def summary(comparisons: Sequence[Comparison]) -> str:
     rated = [c for c in comparisons if c.ratio]
     if not rated:
         return ""
-    sentences = [f"Geometric mean of {len(rated)} ratios: {times(mean_ratio(rated))}."]
+    sentences = [
+        f"Geometric mean of {len(rated)} ratios: {times(mean_ratio(rated))}.",
+        f"With MNN and OpenVINO among the peers it is {times(mean_ratio(rated, PEERS + ENGINES))}, "
+        f"and with tailored NumPy too {times(mean_ratio(rated, RIVALS))}.",
+    ]
     if targeted := [c for c in rated if c.case.target]:
-        sentences.append(f"Targets reached: {sum(c.reached for c in targeted)} of {len(targeted)}.")
+        reached = sum(c.reaches_target() for c in targeted)
+        strictly = sum(c.reaches_target((*PEERS, TAILORED)) for c in targeted)
+        sentences.append(
+            f"Targets reached: {reached} of {len(targeted)}; against tailored NumPy too, {strictly}."
+        )
     sentences.append(f"Rows that lose to any library: {sum(bool(c.beaten_by) for c in rated)}.")
     sentences += [
         f"{c.case.name} is timed from C; from Python it takes {microseconds(c.seconds(WINNOW))} µs."
@@ -63,13 +69,13 @@ def spelling_cell(comparison: Comparison, entrant: Entrant) -> str:
 
 def spellings_table(comparisons: Sequence[Comparison]) -> str:
     return table(
-        ["Row", "Stands for", "Case", *(other.name for other in OTHERS)],
+        ["Row", "Stands for", "Case", *(other.name for other in RIVALS)],
         (
             [
                 c.case.name,
                 c.case.stands_for,
                 c.case.description,
-                *(spelling_cell(c, o) for o in OTHERS),
+                *(spelling_cell(c, o) for o in RIVALS),
             ]
             for c in comparisons
         ),
@@ -77,7 +83,7 @@ def spellings_table(comparisons: Sequence[Comparison]) -> str:
 
 
 def run(group: str, bench: Bench) -> Report | None:
-    comparisons = bench.compare_selected(load_rows(group), [WINNOW, FLOOR, *OTHERS])
+    comparisons = bench.compare_selected(load_rows(group), [WINNOW, FLOOR, *RIVALS])
     if not comparisons:
         return None
     return Report(

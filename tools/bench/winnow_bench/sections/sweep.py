@@ -75,6 +75,6 @@ SECTION = Section(
     "in microseconds. Five series vary the axis length (2 to 10^6), the inner size (1 to 10^5), "
     "k (1 to n), the type (all 13) and the data (sorted either way, constant, 99% -inf, 10% "
     f"NaN). Each case gets only {BUDGET.rounds} turns of {BUDGET.turn_seconds * 1e3:g} ms, so "
-    "these figures are rougher than those above.",
+    "these figures are rougher than those above. All inputs are dense.",
     run,
 )

@@ -5,6 +5,7 @@ import subprocess
 from ..bench import Bench
 from ..entrants import WINNOW_FROM_C
 from ..entrants.native import TINY_PROGRAM
+from ..load import Watch
 from ..report import Report, Section, table
 
 LOOP_FACTOR = 2
@@ -23,7 +24,10 @@ def run(bench: Bench) -> Report | None:
     if not bench.options.selects("tiny"):
         return None
     program = bench.options.build / TINY_PROGRAM
+    watch = Watch.start()
     finished = subprocess.run([program], capture_output=True, text=True, check=False)
+    if watch.saw_other_work():
+        bench.disturbed.append("these calls")
     bench.entrants[WINNOW_FROM_C] = None
     if finished.returncode:
         reason = finished.stderr.strip() or f"exit code {finished.returncode}"
