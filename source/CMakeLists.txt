@@ -30,6 +30,7 @@ target_sources(winnow_objects PRIVATE
   core/stored_tensor.cpp
   parallel/executor.cpp
   parallel/thread_pool_$<IF:$<BOOL:${WINNOW_WITH_TBB}>,tbb,none>.cpp
+  runtime/address_set.cpp
   runtime/builder.cpp
   runtime/context.cpp
   runtime/graph.cpp

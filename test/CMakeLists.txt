@@ -82,6 +82,7 @@ add_executable(winnow_tests
   parallel/threads_test.cpp
   runtime/builder_test.cpp
   runtime/graph_file_test.cpp
+  runtime/limits_test.cpp
   runtime/memory_test.cpp
   runtime/outputs_test.cpp
   runtime/rewrites_test.cpp

@@ -60,8 +60,9 @@ __attribute__((visibility("default")))
 winnow_status
 winnow_plugin_init(const winnow_api* api, winnow_context* context, winnow_error* error);
 
-/* Adds an operator under a name that the context does not have yet, and copies `definition`. No
- * other thread may be passing this context to Winnow meanwhile. */
+/* Adds an operator under a name that the context does not have yet, and copies `definition`.
+ * Built-in names have only letters and digits, so one such as "vendor.Name" stays free in every
+ * release. No other thread may be passing this context to Winnow meanwhile. */
 WINNOW_EXPORT winnow_status winnow_context_register_op(winnow_context* context,
                                                        const winnow_op_definition* definition,
                                                        winnow_error* error);

@@ -11,7 +11,7 @@
  *            `struct_size` to the struct's sizeof; 0 stands for its size in API version 1.
  * Callbacks. They must return: no exception or longjmp may pass through Winnow.
  * Floats.    On x86-64 and arm64 the thread's traps, rounding mode and flush-to-zero have no effect
- *            inside a call, callbacks included, and are as before when it returns.
+ *            inside a call that returns a status, callbacks included, and are as before after it.
  * Processes. A forked child may go on using every handle that was not in use at the fork. A library
  *            that holds Winnow may be unloaded once its handles are destroyed.
  * Growth.    Structs that start with `struct_size` may gain fields, past their old sizeof. The
@@ -215,7 +215,7 @@ enum winnow_port_flag {
 typedef struct winnow_port {
   const char* name;
   uint32_t flags;
-  uint32_t dtypes; /* of an input: bit (1 << dtype) for each type taken; 0 for all */
+  uint32_t dtypes; /* of an input: bit (1 << dtype) for each type; 0: FLOAT64 to BOOL */
 } winnow_port;
 
 typedef struct winnow_attribute_info {
@@ -385,7 +385,9 @@ typedef struct winnow_run_options {
  * is refused; that includes feeding a session the memory that it lent. WINNOW_BUFFER_TOO_SMALL
  * leaves the type and shape needed in the `tensor` of each output that did not fit. After any
  * failure the outputs' contents mean nothing, nothing else was written, and the session can run
- * again. A run allocates only if it needs more memory than the runs before it. */
+ * again. A session keeps its memory, so a run allocates only if one of its tensors, or its scratch,
+ * is larger than in all runs before. What earlier runs left never counts against the limit, except
+ * that with a plugin's operator it may cause one refusal. */
 WINNOW_EXPORT winnow_status winnow_session_run(winnow_session* session, const winnow_tensor* inputs,
                                                size_t input_count, winnow_output* outputs,
                                                size_t output_count,

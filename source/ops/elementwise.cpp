@@ -57,7 +57,7 @@ struct Rule {
 // One loop, or for a Min or Max of more than two inputs a chain of them.
 class Elementwise final : public Execution {
  public:
-  Elementwise(const Rule& rule, const Allocator& allocator) : rule_(rule), chain_(allocator) {}
+  explicit Elementwise(const Rule& rule) : rule_(rule) {}
 
   void resize(Call& call) override {
     if (rule_.is_cast && !is_element_type(rule_.cast_to)) reject("to must name an element type");
@@ -69,14 +69,15 @@ class Elementwise final : public Execution {
     const DType dtype = recipe.types[kOutput].stored;
     checked_byte_size(dtype, shape);
     call.set_output(0, dtype, shape);
-    chain_.clear();
     if (shape.count() == 0) return;
 
     std::array<const Tensor*, kOutput> inputs{};
     for (size_t i = 0; i < input_count_; ++i) inputs[i] = &call.input(ports_[i]);
     loop_.emplace(ElementLoop::axes_for(shape, inputs), recipe, call.executor());
     scratch_size_ = loop_->scratch_size();
-    if (is_variadic() && input_count_ == 2) plan_chain(call, recipe, shape);
+    recipe_ = recipe;
+    shape_ = shape;
+    if (links(call) > 0) plan_chain(call);
   }
 
   void execute(Call& call) override {
@@ -86,21 +87,26 @@ class Elementwise final : public Execution {
     std::byte* scratch = scratch_size_ != 0 ? call.scratch(scratch_size_) : nullptr;
     // A kernel can't work in place, so a chain alternates with a spare tensor.
     std::byte* other = scratch + spare_;
-    if (chain_.size() % 2 != 0) std::swap(target, other);
+    if (links(call) % 2 != 0) std::swap(target, other);
     if (!loop_->run(inputs, target, scratch, call.executor())) {
       reject("input b holds a 0, and an integer can't be divided by zero");
     }
-    for (const Link& link : chain_) {
+    for (size_t port = 2; port < 2 + links(call); ++port) {
       std::swap(target, other);
-      link.loop.run({other, call.input(link.port).data}, target, scratch, call.executor());
+      link(call, port).run({other, call.input(port).data}, target, scratch, call.executor());
     }
   }
 
  private:
-  struct Link {
-    ElementLoop loop;
-    size_t port;
-  };
+  size_t links(const Call& call) const {
+    return is_variadic() && call.input_count() > 2 ? call.input_count() - 2 : 0;
+  }
+
+  // Planned anew each time, since a node may have any number of inputs.
+  ElementLoop link(const Call& call, size_t port) const {
+    const Tensor so_far = dense_tensor(nullptr, recipe_.types[kOutput].stored, shape_);
+    return {ElementLoop::axes_for(shape_, {&so_far, &call.input(port)}), recipe_, call.executor()};
+  }
 
   bool is_variadic() const {
     return rule_.operation == Operation::minimum || rule_.operation == Operation::maximum;
@@ -127,18 +133,12 @@ class Elementwise final : public Execution {
     return arithmetic_recipe(operation, dtype, input_count_);
   }
 
-  void plan_chain(const Call& call, const Recipe& recipe, const Shape& shape) {
-    const Tensor so_far = dense_tensor(nullptr, recipe.types[kOutput].stored, shape);
-    for (size_t i = ports_[1] + 1; i < call.input_count(); ++i) {
-      if (!call.has_input(i)) continue;
-      const ElementLoop loop(ElementLoop::axes_for(shape, {&so_far, &call.input(i)}), recipe,
-                             call.executor());
-      scratch_size_ = std::max(scratch_size_, loop.scratch_size());
-      chain_.push_back({loop, i});
+  void plan_chain(const Call& call) {
+    for (size_t port = 2; port < call.input_count(); ++port) {
+      scratch_size_ = std::max(scratch_size_, link(call, port).scratch_size());
     }
-    if (chain_.empty()) return;
     spare_ = scratch_size_;
-    scratch_size_ = checked_add(spare_, so_far.byte_size());
+    scratch_size_ = checked_add(spare_, checked_byte_size(recipe_.types[kOutput].stored, shape_));
   }
 
   Rule rule_;
@@ -147,11 +147,12 @@ class Elementwise final : public Execution {
   int64_t scratch_size_ = 0;
   int64_t spare_ = 0;
   std::optional<ElementLoop> loop_;
-  Vector<Link> chain_;
+  Recipe recipe_{};
+  Shape shape_;
 };
 
 Owned<Execution> create(const Rule& rule, const Allocator& allocator) {
-  return make_owned<Elementwise>(allocator, rule, allocator);
+  return make_owned<Elementwise>(allocator, rule);
 }
 
 template <Operation kOperation, bool kSwapsInputs = false>

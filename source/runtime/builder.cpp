@@ -11,6 +11,18 @@ void check_name(const char* name, const char* what) {
   if (name == nullptr || *name == '\0') reject("the %s has no name", what);
 }
 
+// Of a list or a tensor, which may be large.
+uint64_t stored_size(const winnow_attribute& attribute) {
+  if (attribute.data == nullptr) return 0;
+  if (attribute.kind == WINNOW_ATTRIBUTE_TENSOR) {
+    return static_cast<uint64_t>(
+        checked_layout(*static_cast<const winnow_tensor*>(attribute.data)).byte_size());
+  }
+  const bool is_list =
+      attribute.kind == WINNOW_ATTRIBUTE_INTS || attribute.kind == WINNOW_ATTRIBUTE_FLOATS;
+  return is_list ? std::min<uint64_t>(attribute.count, kMaxGraphBytes) * sizeof(int64_t) : 0;
+}
+
 }  // namespace
 
 Builder::Builder(Context& context)
@@ -101,11 +113,16 @@ void Builder::add_node(const winnow_node& node) {
       creator.check_presence(i, present);
       if (present) check_defined(copy.inputs[i]);
     }
+    uint64_t total = parts_.constant_bytes;
+    for (const winnow_attribute& attribute : std::span(node.attributes, node.attribute_count)) {
+      check_graph_size(total += stored_size(attribute));
+    }
     const std::span attributes =
         resolve_attributes(creator.info(), {node.attributes, node.attribute_count}, pool_);
     copy.attributes = attributes.data();
     copy.attribute_count = attributes.size();
     commit(parts_.nodes, {creator.tag(), copy}, {copy.outputs, copy.output_count});
+    parts_.constant_bytes = total;
   } catch (const Error& failure) {
     fail_in_node(node.type, node.name, failure.status(), failure.what());
   }

@@ -23,7 +23,7 @@ struct GraphParts {
   Vector<Constant> constants;
   Vector<Node> nodes;
   Vector<winnow_tensor_info> outputs;
-  uint64_t constant_bytes = 0;
+  uint64_t constant_bytes = 0;  // with the lists and tensors among the attributes
 };
 
 Shared<Graph> write_graph(Context& context, const GraphParts& parts);

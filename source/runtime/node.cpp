@@ -90,30 +90,49 @@ void Node::mark_outputs_changed() {
   }
 }
 
-bool Node::is_small() const {
-  constexpr int64_t kMostBytes = 4096;
-  const auto small = [](const Value* value) {
-    return value == nullptr || (value->byte_size >= 0 && value->byte_size <= kMostBytes);
-  };
-  return creator_.traits().reads_only_shapes ||
-         (std::ranges::all_of(input_values_, small) && std::ranges::all_of(outputs_, small));
+// A session's output goes to the caller's memory, which is only asked for in earnest.
+bool Node::fits(int64_t& budget) const {
+  int64_t left = budget;
+  for (const Value* output : outputs_) {
+    if (output == nullptr) continue;
+    if (output->output != kNone || output->byte_size > left) return false;
+    left -= std::max<int64_t>(output->byte_size, 0);
+  }
+  for (const Value* input :
+       creator_.traits().reads_only_shapes ? std::span<Value*>() : input_values_) {
+    if (input->byte_size > left) return false;
+    left -= input->byte_size;
+  }
+  budget = left;
+  return true;
 }
 
-void Node::infer(Look look) {
+void Node::infer() { infer_within(nullptr); }
+
+void Node::look_ahead(int64_t& budget) { infer_within(&budget); }
+
+void Node::count_as_run() {
+  for (Value* output : outputs_) {
+    if (output != nullptr) output->known = Value::Known::data;
+  }
+}
+
+void Node::infer_within(int64_t* budget) {
   using Known = Value::Known;
   Known least = Known::data;
-  bool can_resize = look == Look::full || creator_.tag() != schema::Parameters::Custom;
+  bool can_resize = true;
   for (size_t i = 0; i < input_values_.size(); ++i) {
     const Value& input = *input_values_[i];
     least = std::min(least, input.known);
     can_resize &= input.known >= (sets_shape(i) ? Known::data : Known::layout) &&
                   !input.tensor.shape.has_unknown();
   }
+  const bool is_needed = feeds_shapes_ || (budget != nullptr && info_.folded != 0);
   bool executes =
-      can_resize && feeds_shapes_ && (least == Known::data || creator_.traits().reads_only_shapes);
+      can_resize && is_needed && (least == Known::data || creator_.traits().reads_only_shapes);
   try {
     if (can_resize) resize();
-    executes = executes && (look == Look::full || is_small());
+    executes = executes && (budget == nullptr || fits(*budget));
     if (executes) execute();
     // The values that set the shapes were not remembered, so the next run must resize too.
     threads_ = 0;

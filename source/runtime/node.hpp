@@ -33,9 +33,16 @@ class Node final : public Call {
   void run();
 
   // Resizes if enough is known of the inputs, and executes if a later shape depends on the result.
-  // A brief look executes only on small tensors, and leaves plugins alone.
-  enum class Look : uint8_t { full, brief };
-  void infer(Look look);
+  void infer();
+
+  // The same in the midst of a run. It executes only while `budget` covers the bytes of the node's
+  // tensors, and then also if it is folded, since its data may decide a shape.
+  void look_ahead(int64_t& budget);
+  // Marks the outputs as computed, for the nodes after it to look ahead from.
+  void count_as_run();
+
+  // Makes the next run resize and execute, whatever has changed.
+  void forget() { threads_ = 0; }
 
   // Marks the node as one whose result sets a later shape.
   void set_feeds_shapes() { feeds_shapes_ = true; }
@@ -52,7 +59,8 @@ class Node final : public Call {
  private:
   bool sets_shape(size_t input) const;
   bool layouts_changed() const;
-  bool is_small() const;
+  bool fits(int64_t& budget) const;
+  void infer_within(int64_t* budget);
   bool shape_values_changed();
   [[noreturn]] void give_up(const Error& failure);
   void mark_outputs_changed();

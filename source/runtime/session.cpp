@@ -49,23 +49,32 @@ void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output
   for (size_t i = 0; i < inputs_.size(); ++i) {
     bind(i, input_at(inputs, i), true);
   }
-  if (!has_looked_ahead_) look_ahead(outputs);
-  forget_outputs();
+  for (Output& output : outputs_) output.allocated.reset();
   targets_ = outputs;
-
-  if (options.time_nodes != 0) {
-    run_timed_nodes();
-  } else {
-    for (const Owned<Node>& node : nodes_) node->run();
+  for (bool has_old_memory = buffers_.total() != 0;;) {
+    try {
+      compute();
+      break;
+    } catch (const Error&) {
+      if (!make_room(has_old_memory)) throw;
+    }
   }
-  for (size_t i = 0; i < outputs_.size(); ++i) deliver(i);
   check_capacities();
+}
+
+void Session::compute() {
+  forget_outputs();
+  nodes_run_ = 0;
+  if (options_->time_nodes != 0) run_timed_nodes();
+  for (; nodes_run_ < nodes_.size(); ++nodes_run_) nodes_[nodes_run_]->run();
+  for (size_t i = 0; i < outputs_.size(); ++i) deliver(i);
 }
 
 void Session::run_timed_nodes() {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start = Clock::now();
-  for (const Owned<Node>& node : nodes_) {
+  for (; nodes_run_ < nodes_.size(); ++nodes_run_) {
+    const Owned<Node>& node = nodes_[nodes_run_];
     node->run();
     const Clock::time_point end = Clock::now();
     const std::chrono::nanoseconds elapsed = end - std::exchange(start, end);
@@ -74,8 +83,8 @@ void Session::run_timed_nodes() {
 }
 
 void Session::forget_outputs() {
-  targets_ = {};
-  uses_callers_memory_ = false;
+  addresses_.clear();
+  for (const Input& input : inputs_) addresses_.add(input.addresses);
   for (Output& output : outputs_) output.addresses = {};
 }
 
@@ -148,6 +157,7 @@ std::byte* Session::place_output(size_t index, const Value& value) {
     memory = buffers_.reserve(output.buffer, value.byte_size);
   }
   output.addresses = address_range(memory, {0, value.byte_size});
+  addresses_.add(output.addresses);
   return memory;
 }
 
@@ -161,34 +171,43 @@ std::byte* Session::callers_memory(size_t index, const Value& value) {
     outputs_[index].too_small = targets_[index].capacity < size;
     if (outputs_[index].too_small) return nullptr;
   } else if (options_->allocate_output != nullptr) {
-    const winnow_tensor layout{nullptr, tensor.dtype, tensor.rank(), tensor.shape.begin()};
-    memory = options_->allocate_output(options_->allocate_output_user_data, index, &layout, size);
-    if (memory == nullptr && size != 0) {
-      fail(WINNOW_OUT_OF_MEMORY, "allocate_output gave no memory for the %zu bytes of output '%s'",
-           size, info_.outputs[index].name);
-    }
+    memory = ask_for_memory(index, value);
   }
   if (memory == nullptr || size == 0) return static_cast<std::byte*>(memory);
   if ((reinterpret_cast<uintptr_t>(memory) & static_cast<uintptr_t>(tensor.item_size() - 1)) != 0) {
     reject("the buffer of output '%s' is not aligned to the %d bytes of a %s",
            info_.outputs[index].name, tensor.item_size(), dtype_name(tensor.dtype));
   }
-  uses_callers_memory_ = true;
   check_apart(index, address_range(memory, {0, value.byte_size}));
   return static_cast<std::byte*>(memory);
 }
 
-void Session::check_apart(size_t index, AddressRange addresses) const {
+// A run that starts again comes to the same shapes, and does not ask twice.
+void* Session::ask_for_memory(size_t index, const Value& value) {
+  std::optional<std::byte*>& allocated = outputs_[index].allocated;
+  if (allocated) return *allocated;
+  const auto size = static_cast<size_t>(value.byte_size);
+  const Tensor& tensor = value.tensor;
+  const winnow_tensor layout{nullptr, tensor.dtype, tensor.rank(), tensor.shape.begin()};
+  void* memory =
+      options_->allocate_output(options_->allocate_output_user_data, index, &layout, size);
+  if (memory == nullptr && size != 0) {
+    fail(WINNOW_OUT_OF_MEMORY, "allocate_output gave no memory for the %zu bytes of output '%s'",
+         size, info_.outputs[index].name);
+  }
+  allocated = static_cast<std::byte*>(memory);
+  return memory;
+}
+
+void Session::refuse_overlap(size_t index, AddressRange addresses) const {
   const char* name = info_.outputs[index].name;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (!addresses.overlaps(inputs_[i].addresses)) continue;
     reject("output '%s' overlaps input '%s'", name, info_.inputs[i].name);
   }
-  // The buffers that the session lends never overlap each other.
-  for (size_t i = 0; uses_callers_memory_ && i < outputs_.size(); ++i) {
-    if (!addresses.overlaps(outputs_[i].addresses)) continue;
-    reject("output '%s' overlaps output '%s'", name, info_.outputs[i].name);
-  }
+  const auto other = std::ranges::find_if(
+      outputs_, [&](const Output& output) { return addresses.overlaps(output.addresses); });
+  reject("output '%s' overlaps output '%s'", name, info_.outputs[other - outputs_.begin()].name);
 }
 
 const std::byte* Session::copy_out(size_t index) {

@@ -1,6 +1,8 @@
 // Runs a graph.
 #pragma once
 
+#include <optional>
+
 #include "runtime/node.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/session_memory.hpp"
@@ -20,6 +22,9 @@ class Session final : NodeHost {
   void infer_shapes(std::span<const winnow_tensor> inputs, std::span<winnow_tensor> outputs);
 
  private:
+  // See make_room.
+  static constexpr uint64_t kFirstCheckpoint = 32 << 20;
+
   struct Input {
     Value* value;
     bool sets_shape;
@@ -33,6 +38,7 @@ class Session final : NodeHost {
     bool is_copied;  // after the last node, rather than computed in place
     int buffer;      // to lend
     AddressRange addresses;
+    std::optional<std::byte*> allocated;  // by the caller, in this run
     bool too_small;
     Shape shape;
   };
@@ -68,13 +74,19 @@ class Session final : NodeHost {
   void add_node(const Plan::Step& step, const Plan& plan);
 
   // Shapes and sizes (session_shapes.cpp).
-  void infer_nodes(Node::Look look);
+  void mark_inputs_known();
   int64_t planned_bytes();
-  void look_ahead(std::span<const winnow_output> outputs);
+  bool make_room(bool& has_old_memory);
+  uint64_t look_ahead();
+  void pass_checkpoint();
+  void release_memory();
   [[noreturn]] void refuse_size(int64_t total) const;
 
   // Running (session.cpp).
   void forget_outputs();
+  void compute();
+  void* ask_for_memory(size_t index, const Value& value);
+  [[noreturn]] void refuse_overlap(size_t index, AddressRange addresses) const;
   void check_counts(size_t input_count, size_t output_count) const;
   void bind(size_t index, const winnow_tensor& tensor, bool needs_data);
   void change_layout(size_t index, const winnow_tensor& tensor);
@@ -86,7 +98,9 @@ class Session final : NodeHost {
   std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }
   std::byte* place_output(size_t index, const Value& value);
   std::byte* callers_memory(size_t index, const Value& value);
-  void check_apart(size_t index, AddressRange addresses) const;
+  void check_apart(size_t index, AddressRange addresses) const {
+    if (addresses_.overlaps(addresses)) refuse_overlap(index, addresses);
+  }
   void deliver(size_t index);
   void check_capacities() const;
 
@@ -100,13 +114,14 @@ class Session final : NodeHost {
   std::span<Input> inputs_;
   std::span<Output> outputs_;
   Vector<Owned<Node>> nodes_;
+  bool can_start_again_ = true;  // unless a plugin would notice
   winnow_session_info info_{sizeof(winnow_session_info)};
 
   // The arguments of the run under way; there are none during shape inference.
   std::span<winnow_output> targets_;
   const winnow_run_options* options_ = nullptr;
-  bool uses_callers_memory_ = false;
-  bool has_looked_ahead_ = false;
+  AddressSet addresses_;  // of the inputs, and of the outputs so far
+  size_t nodes_run_ = 0;
   std::atomic<bool> busy_{false};
 };
 

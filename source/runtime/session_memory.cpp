@@ -2,10 +2,14 @@
 
 namespace winnow::internal {
 
-Buffers::~Buffers() {
-  const Allocator& allocator = buffers_.get_allocator().base();
-  for (const std::span<std::byte> memory : buffers_)
-    allocator.release(memory.data(), memory.size());
+Buffers::~Buffers() { release({}); }
+
+void Buffers::release(const AddressSet& kept) {
+  for (std::span<std::byte>& memory : buffers_) {
+    if (kept.overlaps(address_range(memory.data(), {0, std::ssize(memory)}))) continue;
+    buffers_.get_allocator().base().release(memory.data(), memory.size());
+    total_ -= std::exchange(memory, {}).size();
+  }
 }
 
 int Buffers::add() {
@@ -16,10 +20,16 @@ int Buffers::add() {
 void Buffers::grow(std::span<std::byte>& memory, uint64_t size) {
   const uint64_t others = total_ - memory.size();
   if (size > limit_ - others || size > PTRDIFF_MAX) {
+    stop_ = Stop::at_limit;
     fail(WINNOW_LIMIT_EXCEEDED,
          "%" PRIu64 " bytes, beside the %" PRIu64
          " in use, exceed the session's memory limit of %" PRIu64 " bytes",
          size, others, limit_);
+  }
+  if (others + size > checkpoint_) {
+    stop_ = Stop::at_checkpoint;
+    wanted_ = std::min<uint64_t>(others + size, INT64_MAX);
+    fail(WINNOW_LIMIT_EXCEEDED, "the memory has reached a checkpoint");
   }
   const Allocator& allocator = buffers_.get_allocator().base();
   allocator.release(memory.data(), memory.size());

@@ -1,14 +1,17 @@
-// The memory that a session owns, and the places where its results go.
+// The memory that a session owns.
 #pragma once
 
 #include "base/memory.hpp"
-#include "base/tensor.hpp"
+#include "runtime/address_set.hpp"
 
 namespace winnow::internal {
 
-// Numbered buffers that only ever grow, within a limit on their sum.
+// Numbered buffers that grow, within a limit on their sum.
 class Buffers {
  public:
+  // Why `reserve` has failed with WINNOW_LIMIT_EXCEEDED.
+  enum class Stop : uint8_t { none, at_checkpoint, at_limit };
+
   Buffers(const Allocator& allocator, uint64_t limit) : buffers_(allocator), limit_(limit) {}
   Buffers(const Buffers&) = delete;
   Buffers& operator=(const Buffers&) = delete;
@@ -29,27 +32,25 @@ class Buffers {
   }
   uint64_t total() const { return total_; }
 
+  // Makes `reserve` fail before the sum passes this.
+  void set_checkpoint(uint64_t bytes) { checkpoint_ = bytes; }
+  uint64_t checkpoint() const { return checkpoint_; }
+  // The sum that would have passed it.
+  uint64_t wanted() const { return wanted_; }
+  Stop take_stop() { return std::exchange(stop_, Stop::none); }
+
+  // Empties every buffer that overlaps nothing in `kept`.
+  void release(const AddressSet& kept);
+
  private:
   void grow(std::span<std::byte>& memory, uint64_t size);
 
   Vector<std::span<std::byte>> buffers_;
   uint64_t limit_;
   uint64_t total_ = 0;
+  uint64_t checkpoint_ = UINT64_MAX;
+  uint64_t wanted_ = 0;
+  Stop stop_ = Stop::none;
 };
-
-struct AddressRange {
-  uintptr_t begin = 0;
-  uintptr_t end = 0;
-
-  bool overlaps(const AddressRange& other) const {
-    return std::max(begin, other.begin) < std::min(end, other.end);
-  }
-};
-
-inline AddressRange address_range(const void* data, ByteExtent extent) {
-  const auto address = reinterpret_cast<uintptr_t>(data);
-  return {address + static_cast<uintptr_t>(extent.begin),
-          address + static_cast<uintptr_t>(extent.end)};
-}
 
 }  // namespace winnow::internal

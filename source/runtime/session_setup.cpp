@@ -1,5 +1,6 @@
 // Making a session from a graph and its plan.
 #include <cstring>
+#include <numeric>
 
 #include "core/stored_tensor.hpp"
 #include "runtime/session.hpp"
@@ -7,14 +8,29 @@
 namespace winnow::internal {
 namespace {
 
-size_t find_output(std::span<const winnow_tensor_info> outputs, const char* name) {
+// `order` has the outputs' places, sorted by name.
+size_t find_output(std::span<const winnow_tensor_info> outputs, std::span<const size_t> order,
+                   const char* name) {
   if (name == nullptr) reject("an output's name is null");
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    if (std::strcmp(outputs[index].name, name) == 0) return index;
-  }
+  const auto found = std::ranges::partition_point(
+      order, [&](size_t index) { return std::strcmp(outputs[index].name, name) < 0; });
+  if (found != order.end() && std::strcmp(outputs[*found].name, name) == 0) return *found;
   Message names;
   for (const winnow_tensor_info& output : outputs) names.add_item(output.name);
   reject("unknown output '%s'; the outputs are: %s", name, names.c_str());
+}
+
+Vector<size_t> order_by_name(std::span<const winnow_tensor_info> outputs,
+                             const Allocator& allocator) {
+  Vector<size_t> order(outputs.size(), allocator);
+  std::iota(order.begin(), order.end(), 0);
+  const auto is_before = [&](size_t a, size_t b) {
+    const int comparison = std::strcmp(outputs[a].name, outputs[b].name);
+    return comparison < 0 || (comparison == 0 && a < b);
+  };
+  std::ranges::make_heap(order, is_before);
+  std::ranges::sort_heap(order, is_before);
+  return order;
 }
 
 }  // namespace
@@ -34,7 +50,10 @@ Session::Session(Context& context, const Graph& graph, std::span<const char* con
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     add_node(plan.steps[i], plan);
     node_infos[i] = &nodes_.back()->info();
+    can_start_again_ &= plan.steps[i].creator->tag() != schema::Parameters::Custom;
   }
+  if (can_start_again_) buffers_.set_checkpoint(kFirstCheckpoint);
+  addresses_ = AddressSet(pool_.array<AddressRange>(inputs_.size() + outputs_.size()));
   info_.inputs = graph.info().inputs;
   info_.input_count = graph.info().input_count;
   info_.nodes = node_infos.data();
@@ -45,9 +64,11 @@ Vector<TensorId> Session::choose_outputs(std::span<const char* const> names) {
   const std::span declared(graph_->info().outputs, graph_->info().output_count);
   const std::span chosen =
       pool_.array<winnow_tensor_info>(names.empty() ? declared.size() : names.size());
+  const Vector<size_t> order =
+      order_by_name(declared.first(names.empty() ? 0 : declared.size()), allocator());
   Vector<TensorId> tensors(chosen.size(), allocator());
   for (size_t i = 0; i < chosen.size(); ++i) {
-    const size_t index = names.empty() ? i : find_output(declared, names[i]);
+    const size_t index = names.empty() ? i : find_output(declared, order, names[i]);
     chosen[i] = declared[index];
     tensors[i] = graph_->outputs()[index];
   }

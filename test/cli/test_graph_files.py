@@ -128,7 +128,7 @@ def test_size_limits(winnow):
         file.truncate(2**30 + 1)
     assert "limit of 1024 MiB" in winnow.refuses("inspect", "huge.wnn")
     Path("huge.json").write_bytes(b"{}" + b" " * 2**26)
-    assert "limited to 64 MiB" in winnow.refuses("inspect", "huge.json")
+    assert "limit of 64 MiB" in winnow.refuses("inspect", "huge.json")
 
 
 def test_damaged_wnn_is_refused_or_read(winnow, tail):

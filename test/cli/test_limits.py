@@ -89,7 +89,10 @@ def test_too_many_nodes(winnow, write_graph):
     assert "node limit of 65536" in winnow.refuses("inspect", path, **confined())
 
 
-@pytest.mark.parametrize(("name", "limit"), [("vast.wnn", "1024 MiB"), ("vast.onnx", "2047 MiB")])
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [("vast.wnn", "1024 MiB"), ("vast.onnx", "2047 MiB"), ("vast.json", "64 MiB")],
+)
 def test_a_vast_file_is_not_read(winnow, name, limit):
     with open(name, "wb") as file:
         file.truncate(3 << 30)
@@ -122,6 +125,7 @@ def test_50000_nodes_load_and_run_in_linear_time(winnow, scores, write_graph, sh
     if shape != "chain":
         graph["ops"] = [node("Neg", ["t0"], f"t{i + 1}") for i in range(count)]
         names = [f"t{i + 1}" for i in range(count)]
+        graph["inputs"] += [{"name": f"x{i}", "optional": True} for i in range(count)]
         graph["outputs"] = [{"name": name} for name in names]
     if shape == "wide":
         graph = graph_of(*graph["ops"], node("Concat", names, "y", axis=0))

@@ -41,8 +41,10 @@ def test_links_nothing_of_winnow(plugin):
 
 
 def test_command_line(program, plugin):
-    assert "What an element must exceed" in run(program, "ops", "CountAbove", "--plugin", plugin)
-    run(program, "op", "CountAbove", "x.npy", "threshold=3", "--plugin", plugin, "-o", ".")
+    assert "What an element must exceed" in run(
+        program, "ops", "example.CountAbove", "--plugin", plugin
+    )
+    run(program, "op", "example.CountAbove", "x.npy", "threshold=3", "--plugin", plugin, "-o", ".")
     assert np.array_equal(np.load("counts.npy"), (X > 3).sum(1))
 
 
@@ -57,7 +59,7 @@ def test_graph(program, plugin):
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_python(plugin, threads):
     session = winnow.Session.for_op(
-        "CountAbove", threshold=3, inclusive=True, plugins=[plugin], threads=threads
+        "example.CountAbove", threshold=3, inclusive=True, plugins=[plugin], threads=threads
     )
     for x in (X, X.T, X[::-2, 1::3], X[:0], X[:, :0]):
         assert np.array_equal(session.run(x)[0], (x >= 3).sum(1))
@@ -72,7 +74,7 @@ def test_python(plugin, threads):
     [
         ("= WINNOW_API_VERSION", "= 999", "needs API version 999"),
         ("winnow_plugin_init", "start", "no entry point winnow_plugin_init"),
-        ('"CountAbove"', '"ArgMax"', "ArgMax"),
+        ('"example.CountAbove"', '"ArgMax"', "ArgMax"),
     ],
 )
 def test_bad_plugin(program, compile_library, old, new, cause):
@@ -87,17 +89,19 @@ def test_bad_plugin(program, compile_library, old, new, cause):
 
 
 def test_two_plugins_with_one_name(plugin, compile_library):
-    with pytest.raises(winnow.Error, match=r"CountAbove.*already|already.*CountAbove"):
+    with pytest.raises(
+        winnow.Error, match=r"example.CountAbove.*already|already.*example.CountAbove"
+    ):
         winnow.operators(plugins=[plugin, compile_library(SOURCE)])
 
 
 def test_a_graph_never_loads_a_library(program, compile_library, tmp_path):
     mark = '__attribute__((constructor)) static void mark(void) { fclose(fopen("loaded", "w")); }'
     path = compile_library(SOURCE + mark)
-    for name in ("CountAbove", "libCountAbove"):
+    for name in ("example.CountAbove", "libexample.CountAbove"):
         (tmp_path / f"{name}.so").symlink_to(path)
     graph = json.loads(GRAPH.read_text())
-    for name in ("CountAbove", str(path), f"./{path.name}"):
+    for name in ("example.CountAbove", str(path), f"./{path.name}"):
         graph["ops"][0]["op"]["type"] = name
         (tmp_path / "graph.json").write_text(json.dumps(graph))
         result = call(program, "run", "graph.json", "x.npy")

@@ -177,6 +177,30 @@ def test_external_data_that_is_refused(program, place, reason):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("holder", ["initialisers", "attributes"])
+def test_external_data_that_is_used_over_and_over(program, holder):
+    """It is refused before it is read: there is no such file."""
+    model = parse("(float[N] x) => (float[N] y) {y = Max(x)}")
+    for number in range(200):
+        tensor = onnx.TensorProto(name=f"t{number}", data_type=1, dims=[2 << 20])
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="weights")
+        model.graph.node[0].input.append(tensor.name)
+        if holder == "initialisers":
+            model.graph.initializer.append(tensor)
+        else:
+            model.graph.node.append(
+                onnx.helper.make_node("Constant", [], [tensor.name], value=tensor)
+            )
+    assert "graph size limit of 1 GiB" in program.refuses("inspect", save(model))
+
+
+def test_too_many_nodes(program):
+    model = parse("(float[N] x) => (float[N] y) {y = Neg(x)}")
+    model.graph.node.extend([model.graph.node[0]] * 99_999)
+    assert "100000 nodes exceed the node limit" in program.refuses("inspect", save(model))
+
+
 def test_external_data_of_the_wrong_length():
     path = save(external(location="near", length=8), "inner/model.onnx")
     assert "8 bytes, but its shape needs 16" in refusal(path)

@@ -71,26 +71,6 @@ TEST_CASE("folding that would blow up costs nothing at load, and is refused by t
   CHECK_FAILS(run(session, {}), WINNOW_LIMIT_EXCEEDED, "memory limit");
 }
 
-TEST_CASE("tensors that double from node to node are refused before any is made") {
-  const Context context(1);
-  for (const bool is_folded : {false, true}) {
-    Builder builder(context);
-    is_folded ? builder.add_node("ConstantOfShape", {}, {"0"}, {{"shape", {4}}})
-              : builder.add_input("0");
-    for (int i = 0; i < 40; ++i) {
-      builder.add_node("Concat", Texts(2, std::to_string(i)), {std::to_string(i + 1)},
-                       {{"axis", 0}});
-    }
-    // A result that sets a shape is computed during shape inference, but not here.
-    builder.add_node("ArgMax", {"40"}, {"at"}, {{"keepdims", true}});
-    builder.add_node("ConstantOfShape", {"at"}, {"y"});
-    Session session = session_of(context, builder, {"y"});
-    CHECK_FAILS(run(session, Arrays(is_folded ? 0 : 1, counting({4}))), WINNOW_LIMIT_EXCEEDED,
-                "memory limit of 4294967296", "'40'", "[4398046511104]");
-    CHECK(session.info().memory_bytes == 0);
-  }
-}
-
 TEST_CASE("a reduction joins the search of the same lines, if that changes no bit") {
   const Context context(1);
   const Array x = float32s({2, 3}, {-0.0, 0, -1, 4, kNan, 2});

@@ -119,8 +119,7 @@ TEST_CASE("an axis of more than 2^31 elements gives the right index" * doctest::
   CHECK(std::find(marks, marks + kLength, 1) - marks == kHigh);
 }
 
-TEST_CASE("past 2^32 elements, searches go on and counting is refused" *
-          doctest::skip(kSkipsVast)) {
+TEST_CASE("searches go on past 2^32 elements" * doctest::skip(kSkipsVast)) {
   constexpr int64_t kLength = (int64_t{1} << 32) + 1000;
   const VastRow row(4 * kLength);
   row[kLength - 5] = 1;
@@ -130,9 +129,6 @@ TEST_CASE("past 2^32 elements, searches go on and counting is refused" *
   CHECK(indices_from(context, "TopK", {{"k", 1}}, {row.as({kLength})}) == Shape{kLength - 5});
   CHECK(indices_from(Context(1), "ArgMax", {}, {row.as({kLength}, WINNOW_FLOAT32)}) ==
         Shape{kLength - 7});
-  for (const char* op : {"Mode", "Sort", "Unique"}) {
-    CHECK_FAILS(indices_from(context, op, {}, {row.as({kLength})}), WINNOW_LIMIT_EXCEEDED, "2^32");
-  }
 }
 
 TEST_SUITE_END();

@@ -67,8 +67,9 @@ void* allocate(void* user_data, size_t size, size_t alignment) {
   if (size == 0 || alignment > 64 || !std::has_single_bit(alignment)) ++allocator.faults;
   const int64_t left = allocator.calls_left--;
   if (left <= 0 && -left < allocator.failures) return nullptr;
+  const bool can_touch = allocator.fence == Fence::before || size % alignment == 0;
   // No better aligned than was asked for.
-  GuardedBuffer buffer(size, alignment % 64, size % alignment == 0 ? allocator.fence : Fence::none);
+  GuardedBuffer buffer(size, alignment % 64, can_touch ? allocator.fence : Fence::none);
   allocator.bytes_held += static_cast<int64_t>(size);
   void* memory = buffer.data();
   const std::lock_guard lock(ledger().mutex);

@@ -49,7 +49,7 @@ struct GuardedAllocator {
   // Calls that succeed before one fails, and how many fail then.
   std::atomic<int64_t> calls_left{INT64_MAX};
   int64_t failures = INT64_MAX;
-  // For the blocks that are whole multiples of their alignment.
+  // For the blocks whose alignment lets them touch it.
   Fence fence = Fence::none;
   std::atomic<int64_t> calls{0};
   std::atomic<int64_t> bytes_held{0};

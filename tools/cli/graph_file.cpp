@@ -12,11 +12,15 @@ namespace {
 // The library's limit, applied here so that a larger file is refused before it is read.
 constexpr std::size_t kGraphSizeLimit = std::size_t{1} << 30;
 
+std::size_t size_limit_for(const std::string& path) {
+  if (has_extension(path, ".onnx")) return from_onnx::kModelSizeLimit;
+  return has_extension(path, ".json") ? kJsonSizeLimit : kGraphSizeLimit;
+}
+
 // Gives `decode` the file's bytes, and puts the path before any complaint of its.
 template <typename Decode>
 auto decode_file(const std::string& path, Decode decode) {
-  const std::vector<std::byte> bytes =
-      read_file(path, has_extension(path, ".onnx") ? from_onnx::kModelSizeLimit : kGraphSizeLimit);
+  const std::vector<std::byte> bytes = read_file(path, size_limit_for(path));
   try {
     return decode(bytes);
   } catch (const std::runtime_error& error) {

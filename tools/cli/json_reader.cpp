@@ -32,7 +32,10 @@ std::string reword(std::string_view error, std::string_view json) {
   const std::size_t marker = error.find(kMarker);
   const std::size_t line = error.find_first_of("0123456789");
   if (marker == std::string_view::npos) return std::string(error);
-  const std::string message(error.substr(marker + kMarker.size()));
+  std::string message(error.substr(marker + kMarker.size()));
+  if (message == "illegal character in string constant") {
+    message += "; it may lack its closing quote, or the file may be cut short";
+  }
   if (line > marker) return message;
   const std::size_t line_end = error.find_first_not_of("0123456789", line);
   const std::string number(error.substr(line, line_end - line));

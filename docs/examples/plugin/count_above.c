@@ -1,4 +1,4 @@
-/* A plugin that adds CountAbove: how many elements of each row exceed a threshold. */
+/* A plugin that adds example.CountAbove: how many elements of each row exceed a threshold. */
 #include <stdio.h>
 #include <winnow/plugin.h>
 
@@ -66,7 +66,7 @@ winnow_status winnow_plugin_init(const winnow_api* api, winnow_context* context,
        .kind = WINNOW_ATTRIBUTE_BOOL,
        .default_value = {.kind = WINNOW_ATTRIBUTE_BOOL, .integer = 0}}};
   static const winnow_op_info info = {.struct_size = sizeof info,
-                                      .type = "CountAbove",
+                                      .type = "example.CountAbove",
                                       .summary = "Counts each row's elements above a threshold.",
                                       .inputs = &input,
                                       .input_count = 1,

@@ -84,6 +84,7 @@ Cut choose_cut(const Context& context, const ModelFile& file, const ImportOption
   const Outline& model = file.outline();
   if (!options.longest_tail) {
     Cut cut = cut_at(model, split_names(model, options.from));
+    file.check_limits(cut.tail);
     check_nodes(context, file, cut.tail.nodes,
                 "'winnow convert --from auto' takes the longest tail without them");
     return cut;
@@ -95,6 +96,7 @@ Cut choose_cut(const Context& context, const ModelFile& file, const ImportOption
     check_nodes(context, file, cut.head.nodes, reason);
     throw Error(WINNOW_UNSUPPORTED, reason);
   }
+  file.check_limits(cut.tail);
   return cut;
 }
 
@@ -157,7 +159,7 @@ Graph build(const Context& context, const ModelFile& file, const Part& part) {
 
 Import import_model(const Context& context, std::span<const std::byte> bytes,
                     const ImportOptions& options) {
-  const ModelFile file(bytes, options.folder);
+  const ModelFile file(bytes, options.folder, options.longest_tail || !options.from.empty());
   const Cut cut = choose_cut(context, file, options);
   Import result{build(context, file, cut.tail), cut.tail.nodes.size(), cut.head.nodes.size(),
                 cut.shared_count};

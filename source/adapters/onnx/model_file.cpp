@@ -3,6 +3,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
+
 namespace winnow::from_onnx {
 namespace {
 
@@ -144,9 +146,27 @@ Attribute read_attribute(const onnx::AttributeProto& attribute, const std::files
   }
 }
 
+bool becomes_node(const onnx::NodeProto& node) { return node.op_type() != "Constant"; }
+
+void check_node_count(std::ptrdiff_t count) {
+  if (static_cast<std::size_t>(count) <= kNodeLimit) return;
+  throw Error(WINNOW_LIMIT_EXCEEDED, std::to_string(count) + " nodes exceed the node limit of " +
+                                         std::to_string(kNodeLimit));
+}
+
+// A tensor that is damaged, or too large by itself, is refused by name when it is read.
+std::uint64_t counted_size(const onnx::TensorProto& tensor) {
+  try {
+    const std::uint64_t size = byte_size(tensor).value_or(0);
+    return size <= kGraphSizeLimit ? size : 0;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
 }  // namespace
 
-ModelFile::ModelFile(std::span<const std::byte> bytes, std::filesystem::path folder)
+ModelFile::ModelFile(std::span<const std::byte> bytes, std::filesystem::path folder, bool is_cut)
     : model_(std::make_unique<onnx::ModelProto>()), folder_(std::move(folder)) {
   if (bytes.size() > kModelSizeLimit) {
     throw Error(WINNOW_LIMIT_EXCEEDED, "it exceeds the limit of 2 GiB for an ONNX file");
@@ -161,6 +181,7 @@ ModelFile::ModelFile(std::span<const std::byte> bytes, std::filesystem::path fol
   for (const auto& opset : model_->opset_import()) {
     if (is_default_domain(opset.domain())) opset_ = opset.version();
   }
+  if (!is_cut) check_node_count(std::ranges::count_if(model_->graph().node(), becomes_node));
   outline_ = read_outline(model_->graph());
   for (const auto& tensor : model_->graph().initializer()) initializers_[tensor.name()] = &tensor;
 }
@@ -175,6 +196,21 @@ Node ModelFile::node(const NodeOutline& outline, Storage& storage) const {
     node.attributes.push_back(read_attribute(attribute, folder_, storage));
   }
   return node;
+}
+
+void ModelFile::check_limits(const Part& part) const {
+  std::ptrdiff_t count = 0;
+  std::uint64_t bytes = 0;
+  for (const std::size_t index : part.nodes) {
+    const auto& node = model_->graph().node(static_cast<int>(outline_.nodes[index].position));
+    count += becomes_node(node) ? 1 : 0;
+    for (const auto& attribute : node.attribute()) bytes += counted_size(attribute.t());
+  }
+  for (const std::string& name : part.initializers) {
+    if (initializers_.contains(name)) bytes += counted_size(*initializers_.at(name));
+  }
+  check_node_count(count);
+  check_graph_size(bytes);
 }
 
 Tensor ModelFile::initializer(const std::string& name, Storage& storage) const {

@@ -21,7 +21,8 @@ using Storage = std::deque<std::vector<std::uint64_t>>;
 
 class ModelFile {
  public:
-  ModelFile(std::span<const std::byte> bytes, std::filesystem::path folder);
+  // A model that is to run whole is refused early if it has too many nodes.
+  ModelFile(std::span<const std::byte> bytes, std::filesystem::path folder, bool is_cut);
   ModelFile(const ModelFile&) = delete;
   ~ModelFile();
 
@@ -29,6 +30,9 @@ class ModelFile {
   // Both throw WINNOW_UNSUPPORTED for a value that Winnow cannot hold.
   Node node(const NodeOutline& outline, Storage& storage) const;
   Tensor initializer(const std::string& name, Storage& storage) const;
+
+  // Fails if no graph could hold `part`, without reading any of its tensors.
+  void check_limits(const Part& part) const;
 
   // The model with only `part` in it. All fields that don't concern the cut stay, known or not.
   Head head(const Part& part, const std::string& data_name) const;
@@ -42,6 +46,14 @@ class ModelFile {
   std::map<std::string, const onnx::TensorProto*> initializers_;
 };
 
+// The library's limits.
+inline constexpr std::uint64_t kGraphSizeLimit = std::uint64_t{1} << 30;
+inline constexpr std::size_t kNodeLimit = 65'536;
+
+void check_graph_size(std::uint64_t bytes);
+
+// None if Winnow lacks the type.
+std::optional<std::uint64_t> byte_size(const onnx::TensorProto& tensor);
 Tensor read_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder,
                    Storage& storage);
 DataRange locate_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder);

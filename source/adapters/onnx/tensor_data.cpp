@@ -12,20 +12,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
 
-// No graph holds more, so a larger tensor is refused before it is read.
-constexpr std::uint64_t kTensorSizeLimit = std::uint64_t{1} << 30;
-
-// None if Winnow lacks the type.
-std::optional<std::uint64_t> byte_size(const onnx::TensorProto& tensor) {
-  std::uint64_t size = winnow_dtype_size(dtype_of_element(tensor.data_type()));
-  if (size == 0) return std::nullopt;
-  for (const std::int64_t dimension : tensor.dims()) {
-    if (dimension < 0) damaged("it has the negative dimension " + std::to_string(dimension));
-    if (__builtin_mul_overflow(size, dimension, &size)) damaged("its size overflows 64 bits");
-  }
-  return size;
-}
-
 void check_size(std::uint64_t found, std::uint64_t wanted, const std::string& unit) {
   if (found == wanted) return;
   damaged("it has " + std::to_string(found) + " " + unit + ", but its shape needs " +
@@ -68,6 +54,22 @@ const void* keep(const Elements& elements, std::size_t width, Storage& storage) 
 
 }  // namespace
 
+std::optional<std::uint64_t> byte_size(const onnx::TensorProto& tensor) {
+  std::uint64_t size = winnow_dtype_size(dtype_of_element(tensor.data_type()));
+  if (size == 0) return std::nullopt;
+  for (const std::int64_t dimension : tensor.dims()) {
+    if (dimension < 0) damaged("it has the negative dimension " + std::to_string(dimension));
+    if (__builtin_mul_overflow(size, dimension, &size)) damaged("its size overflows 64 bits");
+  }
+  return size;
+}
+
+void check_graph_size(std::uint64_t bytes) {
+  if (bytes <= kGraphSizeLimit) return;
+  throw Error(WINNOW_LIMIT_EXCEEDED,
+              std::to_string(bytes) + " bytes exceed the graph size limit of 1 GiB");
+}
+
 DataRange locate_tensor(const onnx::TensorProto& tensor, const std::filesystem::path& folder) {
   DataPlace place;
   for (const auto& entry : tensor.external_data()) {
@@ -84,10 +86,7 @@ Tensor read_tensor(const onnx::TensorProto& tensor, const std::filesystem::path&
   if (!size) {
     throw Error(WINNOW_UNSUPPORTED, "Winnow has no type " + element_name(tensor.data_type()));
   }
-  if (*size > kTensorSizeLimit) {
-    throw Error(WINNOW_LIMIT_EXCEEDED,
-                std::to_string(*size) + " bytes exceed the graph size limit of 1 GiB");
-  }
+  check_graph_size(*size);
   const winnow_dtype dtype = dtype_of_element(tensor.data_type());
   const std::size_t width = winnow_dtype_size(dtype);
   std::string external;

@@ -13,7 +13,8 @@ int main(void) {
   winnow_error error;
   CHECK(!winnow_context_create(NULL, &context, &error));
   CHECK(!winnow_plugin_init(winnow_get_api(WINNOW_API_VERSION), context, &error));
-  CHECK(!winnow_session_create_for_op(context, "CountAbove", NULL, 0, NULL, &session, &error));
+  CHECK(!winnow_session_create_for_op(context, "example.CountAbove", NULL, 0, NULL, &session,
+                                      &error));
   CHECK(!winnow_session_run(session, &input, 1, &output, 1, NULL, &error));
   CHECK(counts[0] == 2 && counts[1] == 1);
   winnow_session_destroy(session);

@@ -145,6 +145,8 @@ def _read_file(path: str, gibibytes: int) -> bytes:
             raise Error(
                 "limit_exceeded", f"{path!r} exceeds the limit of {gibibytes} GiB for a graph"
             )
+        if pieces and pieces[0].startswith(b"version https://git-lfs"):
+            raise Error("invalid_graph", f"{path!r} is a Git LFS pointer; run 'git lfs pull'")
         return b"".join(pieces)
     except OSError as error:
         raise Error("invalid_argument", f"cannot read {path!r}: {error.strerror}") from error
