@@ -36,22 +36,22 @@ void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int
     return;
   }
   for (int64_t row = 0; row < block.rows; ++row) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int64_t column = first; column < block.columns; ++column) {
       target[row * pitch + column] = source[row * block.row_stride + column * block.column_stride];
     }
   }
 }
 
-// For a mirror image, or every other element. A fixed stride and length let the compiler vectorise.
-template <class T, int kStride>
-void copy_evenly(const Block block, T* HWY_RESTRICT target, int64_t pitch) {
+// For rows that run backward. A fixed length lets the compiler vectorise.
+template <class T>
+void copy_mirrored(const Block block, T* HWY_RESTRICT target, int64_t pitch) {
   for (int64_t row = 0; row < block.rows; ++row, target += pitch) {
     for (int64_t next = 0; next < block.columns; next += kGroup<T>) {
       const int64_t first = std::min(next, block.columns - kGroup<T>);
       const T* HWY_RESTRICT source =
-          reinterpret_cast<const T*>(block.data) + row * block.row_stride + first * kStride;
-      for (int64_t i = 0; i < kGroup<T>; ++i) target[first + i] = source[i * kStride];
+          reinterpret_cast<const T*>(block.data) + row * block.row_stride - first;
+      for (int64_t i = 0; i < kGroup<T>; ++i) target[first + i] = source[-i];
     }
   }
 }
@@ -129,10 +129,8 @@ void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
       block.column_stride == block.rows && block.columns >= lanes) {
     return deinterleave(block, reinterpret_cast<std::make_unsigned_t<T>*>(target), pitch);
   }
-  if (block.columns >= kGroup<T>) {
-    if (block.column_stride == -1) return copy_evenly<T, -1>(block, target, pitch);
-    if (block.column_stride == 2) return copy_evenly<T, 2>(block, target, pitch);
-  }
+  if (block.column_stride == -1 && block.columns >= kGroup<T>)
+    return copy_mirrored(block, target, pitch);
   const int64_t done = block.row_stride == 1 ? transpose(block, target, pitch) : 0;
   if (done < block.columns) copy_elements(block, done, target, pitch);
 }

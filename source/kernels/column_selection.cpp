@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/keys-inl.hpp"
+#include "kernels/short_lists-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
@@ -46,8 +47,8 @@ HWY_INLINE void insert(Vec<Key> first, Vec<Key> second, int64_t position, Key* k
 // Goes from the last plane to the first, and lets an element pass its equals. So the lowest index
 // wins, and even the lowest key displaces what the lists start with.
 template <class K, class Key = typename K::Key>
-void select_in_columns(const Columns& batch, const Order& order,
-                       const ColumnSelection::Lists& lists) {
+HWY_NOINLINE void select_by_keys(const Columns& batch, const Order& order,
+                                 const ColumnSelection::Lists& lists) {
   const K keys(order);
   const Columns columns = batch;
   const int64_t lanes = lane_count<Key>();
@@ -55,7 +56,6 @@ void select_in_columns(const Columns& batch, const Order& order,
   const int64_t pitch = lists.pitch / int64_t{sizeof(Key)};
   Key* const list_keys = reinterpret_cast<Key*>(lists.keys);
   Key* const list_positions = reinterpret_cast<Key*>(lists.positions);
-  // The last vector overlaps the one before in the input, but has a slot of its own in the lists.
   const int64_t last_line = columns.count - lanes;
   const int64_t last_slot = (columns.count - 1) & -lanes;
 
@@ -94,8 +94,22 @@ void select_in_columns(const Columns& batch, const Order& order,
       }
     }
   }
-  for (int64_t offset = 0; offset < k * pitch; offset += pitch) {
-    for (Key* list : {list_keys + offset, list_positions + offset}) {
+}
+
+template <class K, class Key = typename K::Key>
+void select_in_columns(const Columns& columns, const Order& order,
+                       const ColumnSelection::Lists& lists) {
+  bool is_done = false;
+#if WINNOW_HAS_SHORT_LISTS
+  if constexpr (sizeof(Key) == 4) is_done = select_by_short_lists<K>(columns, order, lists);
+#endif
+  if (!is_done) select_by_keys<K>(columns, order, lists);
+  // The last vector overlaps the one before in the input, but has had a slot of its own in the
+  // lists.
+  const int64_t last_line = columns.count - lane_count<Key>();
+  const int64_t last_slot = (columns.count - 1) & -lane_count<Key>();
+  for (int64_t offset = 0; offset < lists.k * lists.pitch; offset += lists.pitch) {
+    for (std::byte* list : {lists.keys + offset, lists.positions + offset}) {
       store_vector<Key>(load_vector<Key>(list, last_slot), list, last_line);
     }
   }

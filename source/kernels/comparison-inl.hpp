@@ -21,6 +21,9 @@ class Comparison {
   using T = Lane;
   using Key = hwy::MakeSigned<T>;
   static constexpr bool kIsFloat = std::is_floating_point_v<T>;
+  static constexpr bool kLargest = kPrefer == Prefer::largest;
+  static constexpr T kWorst = kIsFloat ? (kLargest ? -1 : 1) * std::numeric_limits<T>::infinity()
+                                       : std::numeric_limits<T>::min();
 
   explicit Comparison(const Order& order) : flip_(static_cast<Key>(order.flip)) {}
 
@@ -34,6 +37,9 @@ class Comparison {
 
   static HWY_INLINE Vec<T> better(Vec<T> a, Vec<T> b) {
     return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+  }
+  static HWY_INLINE Vec<T> worse(Vec<T> a, Vec<T> b) {
+    return kLargest ? hn::Min(a, b) : hn::Max(a, b);
   }
   // As a mask for lanes of positions.
   static HWY_INLINE auto beats(Vec<T> a, Vec<T> b) {
@@ -52,7 +58,6 @@ class Comparison {
   }
 
  private:
-  static constexpr bool kLargest = kPrefer == Prefer::largest;
   Key flip_;
 };
 

@@ -64,9 +64,9 @@ bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const 
       }
       std::byte* element = at.indexed + index * coordinate.stride;
       if constexpr (kDirection == Direction::gather) {
-        store(load<Bits>(element), at.regular);
+        std::memcpy(at.regular, element, sizeof(Bits));
       } else {
-        store(load<Bits>(at.regular), element);
+        std::memcpy(element, at.regular, sizeof(Bits));
       }
     }
   }

@@ -52,6 +52,13 @@ void sort_by_counting_places(const Key* keys, int64_t count, uint64_t* order) {
   }
 }
 
+// Turns each digit's count into the place of its first key.
+void accumulate_counts(uint32_t* counts, uint64_t digits) {
+  uint32_t total = 0;
+#pragma GCC unroll 4
+  for (uint64_t digit = 0; digit < digits; ++digit) total += std::exchange(counts[digit], total);
+}
+
 // Sorts items by the `bits` bits above their positions, lowest digit first. Returns whichever of
 // the two buffers then holds them.
 template <int kPasses>
@@ -70,9 +77,7 @@ uint64_t* sort_by_digits(uint64_t* items, uint64_t* spare, int64_t count, int bi
   for (int pass = 0; pass < kPasses; ++pass, counts += digits) {
     const int shift = 32 + pass * digit_bits;
     if (counts[items[0] >> shift & (digits - 1)] == count) continue;
-    uint32_t total = 0;
-#pragma GCC unroll 4
-    for (uint64_t digit = 0; digit < digits; ++digit) total += std::exchange(counts[digit], total);
+    accumulate_counts(counts, digits);
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) {
       const uint64_t item = items[i];
@@ -132,11 +137,41 @@ void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, 
   std::fill_n(counts, range.width() + 1, 0);
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) ++cursor(i);
-  uint32_t total = 0;
-  for (uint64_t digit = 0; digit <= range.width(); ++digit)
-    total += std::exchange(counts[digit], total);
+  accumulate_counts(counts, range.width() + 1);
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
+}
+
+// The same for two digits: the first pass makes the items, and the second leaves their positions.
+template <class Key>
+void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
+                        const KeySort::Buffers buffers) {
+  const auto distance = [keys, high = static_cast<uint64_t>(int64_t{range.high})](int64_t i) {
+    return high - static_cast<uint64_t>(int64_t{keys[i]});
+  };
+  const int digit_bits = (static_cast<int>(std::bit_width(range.width())) + 1) / 2;
+  const uint64_t digits = uint64_t{1} << digit_bits;
+  uint32_t* const low = buffers.counts;
+  uint32_t* const high = low + digits;
+  std::fill_n(low, 2 * digits, 0);
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t both = distance(i);
+    ++low[both & (digits - 1)];
+    ++high[both >> digit_bits];
+  }
+  accumulate_counts(low, digits);
+  accumulate_counts(high, digits);
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t both = distance(i);
+    buffers.spare[low[both & (digits - 1)]++] = both >> digit_bits << 32 | static_cast<uint64_t>(i);
+  }
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t item = buffers.spare[i];
+    buffers.items[high[item >> 32]++] = item & kPositionMask;
+  }
 }
 
 // An item is the leading 32 bits of a key's distance from the largest, and then its position.
@@ -248,11 +283,15 @@ uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffer
     const int64_t most = range.width() < 2048 ? 256 : wide;
     if (count <= most && sort_by_leading_bits(keys, count, range, buffers)) return buffers.items;
   }
-  if (sizeof(Key) == 1 || range.width() >> KeySort::digit_bits(count) == 0) {
+  const int digit_bits = KeySort::digit_bits(count);
+  if (sizeof(Key) == 1 || range.width() >> digit_bits == 0) {
     sort_by_counting_keys(keys, count, range, buffers.counts, buffers.items);
-    return buffers.items;
+  } else if (sizeof(Key) == 2 || range.width() >> 2 * digit_bits == 0) {
+    sort_by_two_digits(keys, count, range, buffers);
+  } else {
+    return sort_by_radix(keys, count, range, buffers);
   }
-  return sort_by_radix(keys, count, range, buffers);
+  return buffers.items;
 }
 
 KeySort::Kernel choose_sort(int key_size) {

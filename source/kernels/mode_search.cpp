@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/keys-inl.hpp"
+#include "kernels/whole_numbers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
@@ -135,26 +136,35 @@ Key mode_by_sorting(const ModeSearch::Plan& plan, std::byte* scratch) {
 // What counting has left in the scratch.
 template <class Key>
 struct Counts {
-  enum class In : uint8_t { table, hash_table, nothing };
+  enum class In : uint8_t { table, table_of_whole_numbers, hash_table, nothing };
   In in;
-  Key key = 0;       // the table's first, or the hash table's most frequent
+  Key key = 0;       // a table's first, or the hash table's most frequent
   int64_t size = 0;  // of either
 };
+
+// Counts the keys in the scratch, if their range is narrower than `widest`.
+template <class Key>
+HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, int64_t length,
+                                        int64_t widest, std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  const Key* keys = buffer_at<Key>(scratch, plan.keys);
+  const KeyRange<Key> range = key_range(keys, length);
+  if (range.width() >= static_cast<uint64_t>(widest)) return {In::nothing};
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  const auto size = static_cast<int64_t>(range.width() + 1);
+  std::fill_n(counts, size, 0);
+  if (size == 1) counts[0] = static_cast<uint32_t>(length);
+  if (size > 1) add_to_table(keys, length, range.low, counts);
+  return {In::table, range.low, size};
+}
 
 template <class Key>
 HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, int64_t length,
                                     std::byte* scratch) {
   using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_in_table<Key>(plan, length, plan.widest_range, scratch);
+  if (counted.in == In::table) return counted;
   const Key* keys = buffer_at<Key>(scratch, plan.keys);
-  const KeyRange<Key> range = key_range(keys, length);
-  if (range.width() < static_cast<uint64_t>(plan.widest_range)) {
-    uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
-    const auto size = static_cast<int64_t>(range.width() + 1);
-    std::fill_n(counts, size, 0);
-    if (size == 1) counts[0] = static_cast<uint32_t>(length);
-    if (size > 1) add_to_table(keys, length, range.low, counts);
-    return {In::table, range.low, size};
-  }
   HashTable<Key> counts(plan, scratch);
   for (int64_t i = 0; i < length; ++i) {
     if (!counts.add(keys[i], 1)) return {In::nothing};
@@ -166,6 +176,15 @@ template <class K, class Key = typename K::Key>
 HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte* row,
                                    int64_t length, std::byte* scratch) {
   Key* keys = buffer_at<Key>(scratch, plan.keys);
+  if constexpr (kHasWholeNumbers<K>) {
+    if (WholeNumbers<K>(plan.order).store_codes(row, length, keys)) {
+      // A tally lists such a table's keys in the slots.
+      const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
+      const Counts<Key> counted = count_in_table<Key>(plan, length, widest, scratch);
+      if (counted.size > 0)
+        return {Counts<Key>::In::table_of_whole_numbers, counted.key, counted.size};
+    }
+  }
   if (sizeof(Key) > 2 || plan.key_capacity >= length) {
     store_keys(K(plan.order), row, length, keys);
     return count_keys<Key>(plan, length, scratch);
@@ -179,6 +198,16 @@ HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte
     add_to_table(keys, count, K::kSign, counts);
   }
   return {Counts<Key>::In::table, K::kSign, plan.widest_range};
+}
+
+// The key that a table counts at `place`.
+template <class K, class Key = typename K::Key>
+Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t place) {
+  const auto entry = static_cast<Key>(counted.key + place);
+  if constexpr (kHasWholeNumbers<K>) {
+    if (counted.in != Counts<Key>::In::table) return WholeNumbers<K>(order).key_of(entry);
+  }
+  return entry;
 }
 
 // The last of the highest counts in the table.
@@ -197,10 +226,10 @@ int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byt
   using In = typename Counts<Key>::In;
   const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
   Key mode = counted.key;
-  if (counted.in == In::table) {
-    mode = static_cast<Key>(mode + place_of_most(plan, counted.size, scratch));
-  } else if (counted.in == In::nothing) {
+  if (counted.in == In::nothing) {
     mode = mode_by_sorting<Key>(plan, scratch);
+  } else if (counted.in != In::hash_table) {
+    mode = key_in_table<K>(plan.order, counted, place_of_most(plan, counted.size, scratch));
   }
   return find_last<K>(plan, row, mode);
 }
@@ -215,7 +244,7 @@ ModeSearch::Tally tally_row(const ModeSearch::Plan& plan, const std::byte* row, 
   if (counted.in == In::table) return {nullptr, counted.key, counts, counted.size};
   int64_t size = 0;
   for (int64_t i = 0; i < counted.size; ++i) {
-    slots[size] = slots[i];
+    slots[size] = counted.in == In::hash_table ? slots[i] : key_in_table<K>(plan.order, counted, i);
     counts[size] = counts[i];
     size += counts[i] != 0 ? 1 : 0;
   }

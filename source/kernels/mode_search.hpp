@@ -29,8 +29,8 @@ class ModeSearch {
   // Returns the scratch that `in_row` needs for rows of this length.
   int64_t plan_rows(int64_t length);
 
-  // Counts in a table if the keys' range is narrow, else in a hash table, and sorts if that fills
-  // up or the keys collide.
+  // Counts in a table if the keys' range is narrow, or that of floats which are whole numbers.
+  // Else counts in a hash table, and sorts if that fills up or the keys collide.
   int64_t in_row(const std::byte* row, std::byte* scratch) const {
     return kernels_.in_row(plan_, row, scratch);
   }

@@ -97,8 +97,10 @@ SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
   }
   sort_.emplace(order_.size, length);
   lines_.set_row_width(executor.threads());
-  // One pass sorts bytes, so buckets only serve to share them among threads.
-  deals_ = length >= kLongRow && (order_.size > 1 || lines_.count() < executor.threads());
+  // A pass or two sort narrow keys. Dealing those first pays only if many threads share a line.
+  const bool has_many_workers =
+      executor.workers_for(static_cast<double>(length)) / 4 >= lines_.count();
+  deals_ = length >= kLongRow && (order_.size > 2 || has_many_workers);
   if (deals_) {
     plan_long_rows(executor);
   } else {

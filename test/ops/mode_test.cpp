@@ -60,6 +60,21 @@ TEST_CASE("Mode: the parts of a long row are counted in different ways") {
   }
 }
 
+TEST_CASE("Mode: floats that are whole numbers, but for a stray") {
+  Random random(1);
+  for (const winnow_dtype dtype : {WINNOW_FLOAT32, WINNOW_FLOAT64}) {
+    for (const double first : {-9.0, 0x1p22 - 9, -0x1p22 - 9, -0x3p22 - 9, -0x1p24, 0x1p51 - 9}) {
+      for (const double stray : {first, first + 0.5, 1e-42, -0.0, 1e30, kInfinity, kNan}) {
+        const int64_t length = random.one_in(12) ? 1 << 18 : random.between(130, 700);
+        std::vector<double> votes(static_cast<size_t>(length));
+        for (double& vote : votes) vote = first + static_cast<double>(random.between(0, 18));
+        std::fill_n(votes.begin() + 20, random.between(1, length / 8), stray);
+        check({"Mode", {}, {reals(dtype, {length}, votes)}});
+      }
+    }
+  }
+}
+
 TEST_CASE("Mode: NaN does not break the count") {
   check_gives({"Mode", {}, {float32s({7}, {3, kNan, 1, 3, kNan, 1, 3})}},
               {float32s({}, {3}), int64s({}, {6})});

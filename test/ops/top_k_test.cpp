@@ -44,6 +44,18 @@ TEST_CASE("TopK: every k of every short line") {
   }
 }
 
+TEST_CASE("TopK: the k whose lists stay in registers, across few planes and many") {
+  Random random;
+  for (int64_t k = 1; k <= 9; ++k) {
+    for (int i = random.scaled(40); i > 0; --i) {
+      const int64_t length = random.one_in(6) ? 140 * k : k + random.between(0, 30);
+      const winnow_dtype dtype =
+          random.pick({WINNOW_FLOAT32, WINNOW_FLOAT32, WINNOW_INT32, WINNOW_UINT32});
+      check(make_with(k, problem_of(random, dtype, {length, random.between(16, 50)}, 0), random));
+    }
+  }
+}
+
 TEST_CASE("TopK: every k, near the length and far below it") {
   Random random;
   for (const int64_t k : edge_sizes(random)) {
