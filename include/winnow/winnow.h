@@ -386,8 +386,8 @@ typedef struct winnow_run_options {
  * leaves the type and shape needed in the `tensor` of each output that did not fit. After any
  * failure the outputs' contents mean nothing, nothing else was written, and the session can run
  * again. A session keeps its memory, so a run allocates only if one of its tensors, or its scratch,
- * is larger than in all runs before. What earlier runs left never counts against the limit, except
- * that with a plugin's operator it may cause one refusal. */
+ * is larger than in all runs before. A run that meets the memory limit frees it all first, so what
+ * earlier runs left never counts, except that with a plugin's operator it may cause one refusal. */
 WINNOW_EXPORT winnow_status winnow_session_run(winnow_session* session, const winnow_tensor* inputs,
                                                size_t input_count, winnow_output* outputs,
                                                size_t output_count,

@@ -92,6 +92,7 @@ void Session::release_memory() {
     if (target.buffer != nullptr) addresses_.add(address_range(target.buffer, {0, capacity}));
   }
   buffers_.release(addresses_);
+  if (can_start_again_) buffers_.set_checkpoint(std::max(kFirstCheckpoint, 2 * buffers_.total()));
   for (const Owned<Node>& node : nodes_) node->forget();
 }
 

@@ -64,7 +64,22 @@ TEST_CASE("tensors that double from node to node are refused long before the lim
   check_doubling_is_refused(context, builder, inputs);
 }
 
-TEST_CASE("so is one tensor that is an output many times") {
+TEST_CASE("they are refused as early after a large run that fits") {
+  const Context context = context_with(256 << 20);
+  Builder builder(context);
+  builder.add_input("0");
+  for (int i = 0; i < 16; ++i) {
+    builder.add_node("Concat", Texts(2, std::to_string(i)), {std::to_string(i + 1)}, {{"axis", 0}});
+  }
+  Session session(context, builder.add_node("ArgMax", {"16"}, {"y"}).add_output("y").build());
+  CHECK_NOTHROW(run(session, {Array(WINNOW_UINT8, {1500})}));
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    CHECK_FAILS(run(session, {Array(WINNOW_UINT8, {8000})}), WINNOW_LIMIT_EXCEEDED, "tensors need");
+    CHECK(session.info().memory_bytes <= 32 << 20);
+  }
+}
+
+TEST_CASE("one tensor that is an output many times is refused as early") {
   const Context context(1);
   Builder builder(context);
   builder.add_node("ConstantOfShape", {}, {"y"}, {{"shape", {1 << 20}}});

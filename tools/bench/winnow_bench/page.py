@@ -96,8 +96,8 @@ def headline(rows: Sequence[Comparison]) -> str:
         "the fastest of NumPy, PyTorch and ONNX Runtime on each (geometric mean, one thread, one "
         f"machine; the ratios run from {times(min(ratios))} to {times(max(ratios))}). With MNN, "
         "OpenVINO and NumPy algorithms tailored to the workloads counted too, the mean is "
-        f"{times(mean_ratio(rows, RIVALS))}, and Winnow is the fastest on {len(ratios) - losing} of "
-        f"them. [{PAGE}]({PAGE}) has the times, the method and the hardware."
+        f"{times(mean_ratio(rows, RIVALS))}, and Winnow is the fastest on {len(ratios) - losing} "
+        f"of them. [{PAGE}]({PAGE}) has the times, the method and the hardware."
     )
     return paragraphs(wrapped(text), f"![Winnow's speed-up on each workload]({CHART})")
 

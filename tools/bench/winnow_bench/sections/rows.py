@@ -48,7 +48,7 @@ def summary(comparisons: Sequence[Comparison]) -> str:
         reached = sum(c.reaches_target() for c in targeted)
         strictly = sum(c.reaches_target((*PEERS, TAILORED)) for c in targeted)
         sentences.append(
-            f"Targets reached: {reached} of {len(targeted)}; against tailored NumPy too, {strictly}."
+            f"Targets reached: {reached} of {len(targeted)}, or {strictly} against tailored NumPy."
         )
     sentences.append(f"Rows that lose to any library: {sum(bool(c.beaten_by) for c in rated)}.")
     sentences += [
