@@ -26,19 +26,14 @@ inline constexpr int kLongestShortList = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ?
 template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>
 class ShortLists {
  public:
-  HWY_INLINE void clear() {
+  // Empty, or as they were stored.
+  HWY_INLINE ShortLists(const ColumnSelection::Lists& lists, int64_t slot, bool are_empty) {
 #pragma GCC unroll 8
     for (int place = 0; place < kPlaces; ++place) {
-      held_[place] = splat(C::kWorst);
-      positions_[place] = splat(Key{0});
-    }
-  }
-
-  HWY_INLINE void load(const ColumnSelection::Lists& lists, int64_t slot) {
-#pragma GCC unroll 8
-    for (int place = 0; place < kPlaces; ++place) {
-      held_[place] = load_vector<T>(lists.keys + place * lists.pitch, slot);
-      positions_[place] = load_vector<Key>(lists.positions + place * lists.pitch, slot);
+      const int64_t offset = place * lists.pitch;
+      held_[place] = are_empty ? splat(C::kWorst) : load_vector<T>(lists.keys + offset, slot);
+      positions_[place] =
+          are_empty ? splat(Key{0}) : load_vector<Key>(lists.positions + offset, slot);
     }
   }
 
@@ -90,8 +85,7 @@ HWY_NOINLINE bool fill_short_lists(const C comparison, const Columns columns,
       const int64_t line = std::min(slot, columns.count - lanes);
       const int64_t ahead = columns.bytes_ahead(line, sizeof(T), -kGroup * columns.step);
       const std::byte* address = columns.data + line * int64_t{sizeof(T)};
-      ShortLists<C, kPlaces> own;
-      seen == 0 ? own.clear() : own.load(lists, slot);
+      ShortLists<C, kPlaces> own(lists, slot, seen == 0);
       auto position = splat(static_cast<Key>(first));
       for (int64_t plane = first; plane > first - planes; --plane) {
         prefetch_far(address + plane * columns.step, ahead);
