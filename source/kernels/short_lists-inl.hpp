@@ -20,7 +20,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 
-inline constexpr int kLongestShortList = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 5 : 8;
+// Earlier x86 sets lack the registers for more, and on Arm each length counts against the size.
+inline constexpr int kLongestShortList = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 8 : 5;
 
 // A list for each lane, best first.
 template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>

@@ -19,7 +19,8 @@ endfunction()
 # Parsing a few headers is half of the build's time. A compiler cache saves more than that, and
 # precompiled headers would defeat it.
 function(winnow_precompile target)
-  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # After a precompiled header, GCC 12 crashes on arm_sve.h.
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${ARGN}>")
   endif()
 endfunction()
