@@ -83,7 +83,7 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
     if constexpr (sizeof(Key) >= 4) {
       // Not CompressStore, which is microcoded on Zen 4.
       store_vector<Key>(compress<Key>(vector, inside), kept, total);
-      total += static_cast<int64_t>(hn::CountTrue(tag, inside));
+      total += std::popcount(mask_bits<Key>(inside));
       continue;
     }
 #endif

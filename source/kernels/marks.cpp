@@ -164,7 +164,7 @@ HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_
     const auto is_mark = hn::Ne(exponent, hn::Zero(narrow));
     const auto places = hn::Add(hn::Add(exponent, word_starts), splat(start - kBias));
     store_vector<uint32_t>(hn::Compress(places, is_mark), positions);
-    positions += hn::CountTrue(narrow, is_mark);
+    positions += std::popcount(mask_bits<uint32_t>(is_mark));
   };
   const auto all = hn::BitCast(Tag<uint16_t>(), exponents);
   list_half(hn::LowerHalf(all), first);

@@ -103,6 +103,11 @@ HWY_INLINE int64_t sum_of_small_lanes(Vec<T> vector) {
 // data.
 template <class T, class Mask>
 HWY_INLINE uint64_t mask_bits(Mask mask) {
+#if HWY_ARCH_X86 && HWY_COMPILER_GCC_ACTUAL && HWY_TARGET <= HWY_AVX3
+  // GCC 12 merges a comparison with the widening of its mask. If it then spills the result, it
+  // stores the narrow mask and loads the wide number, with whatever lay beside it.
+  asm("" : "+k"(mask.raw));
+#endif
   constexpr size_t kBytes = (hn::MaxLanes(Tag<T>()) + 7) / 8;
   uint8_t bytes[8] = {};
   hn::StoreMaskBits(Tag<T>(), mask, bytes);

@@ -31,7 +31,7 @@ def test_version_and_help(winnow):
         [],
         ["frobnicate"],
         ["op"],
-        ["op", "TopK", "--\x1b[2J"],
+        ["op", "TopK", "--x\x1b[2J"],
         ["op", "TopK", "-o"],
         ["op", "TopK", "-o", ""],
         ["op", "TopK", "--threads", "-1"],
