@@ -100,6 +100,22 @@ TEST_CASE("a run that looks ahead and starts again is right, and asks for each o
   CHECK(outputs[1].bits((9 << 20) - 1) == 0x8000'0000);
 }
 
+TEST_CASE("looking ahead does the arithmetic of shapes") {
+  const Context context(1);
+  Builder builder(context);
+  builder.add_input("x").add_input("factor").add_node("Neg", {"x"}, {"large"});
+  builder.add_node("Shape", {"large"}, {"size"}).add_node("Mul", {"size", "factor"}, {"grown"});
+  builder.add_node("ConstantOfShape", {"grown"}, {"zeros"});
+  builder.add_node("Concat", {"large", "zeros"}, {"both"}, {{"axis", 0}});
+  builder.add_node("ArgMax", {"both"}, {"last"}, {{"tie", "last"}});
+  Session session(context, builder.add_output("last").build());
+  const Array x(WINNOW_FLOAT32, {9 << 20});
+  CHECK_FAILS(run(session, {x, int64s({1}, {100})}), WINNOW_LIMIT_EXCEEDED, "tensors need",
+              "'both'");
+  CHECK(session.info().memory_bytes <= 32 << 20);
+  CHECK(run(session, {x, int64s({1}, {1})})[0] == int64s({}, {(18 << 20) - 1}));
+}
+
 TEST_CASE("what earlier runs left does not count against the limit") {
   const Context context = context_with(1 << 20);
   Session session(context, two_negations(context).build());

@@ -22,6 +22,8 @@ build coverage source/all source/adapters/onnx/all tools/cli/all tools/python/al
 find build/coverage -name '*.gcda' -delete
 WINNOW_ONNXRUNTIME_HEADERS=$(onnxruntime_headers_directory)
 export WINNOW_ONNXRUNTIME_HEADERS WINNOW_INSTRUMENTED=1
+# Where a test limits the size of files, gcov's complaint would join the program's message.
+export GCOV_ERROR_FILE=/dev/null
 try_step "C and C++ tests" build/coverage/bin/winnow_tests
 for folder in cli python onnx onnxruntime; do
   try_step "Tests in test/$folder" run_pytest peers coverage "test/$folder"
