@@ -3,7 +3,7 @@
 # Usage: tools/dev bench [SECTION...] [OPTION...]
 #
 # The sections are core, real, family, tails, fused, plugin, threads, tiny, sweep and scaling. All of
-# them together take about five minutes, on a machine that does nothing else. Those that are not run
+# them together take about seven minutes, on a machine that does nothing else. Those that are not run
 # stay on the page.
 #
 #   --output DIR    write docs/ under DIR, not in the checkout
