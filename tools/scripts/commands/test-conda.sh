@@ -20,6 +20,10 @@ for package in TBB flatbuffers hwy; do
     fail "the build found another $package than conda-forge's"
 done
 build conda-forge
+loaded=$(ldd build/conda-forge/bin/winnow)
+for name in libtbb libhwy; do
+  [[ $loaded == *"$CONDA_PREFIX/lib/$name."* ]] || fail "the program loads another $name than conda-forge's"
+done
 try_step "C and C++ tests" run_ctest conda-forge
 try_step "Command-line tests" run_pytest test conda-forge test/cli
 stop_if_steps_failed
