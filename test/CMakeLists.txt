@@ -32,6 +32,9 @@ add_library(winnow_test_data STATIC
   support/tolerance.cpp)
 winnow_target_defaults(winnow_test_data)
 target_link_libraries(winnow_test_data PUBLIC winnow_reference PRIVATE hwy::hwy)
+# It only asks Highway about the CPU. Highway 1.0.3 fails to list targets to compile for when
+# -march names a CPU with both AVX-512 and AVX-VNNI.
+target_compile_definitions(winnow_test_data PRIVATE HWY_COMPILE_ONLY_STATIC)
 target_compile_options(winnow_test_data PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The rest spends no time of its own, and builds several times faster unoptimised.

@@ -24,7 +24,10 @@ TEST_CASE("the tests reach vector code as well as plain code") {
     names += target.name + " ";
   }
   MESSAGE("vector targets under test: ", names);
-#if defined(__x86_64__)
+#if defined(__AVX2__)
+  // A build that requires an instruction set has no code for older ones.
+  CHECK(names.starts_with("AVX"));
+#elif defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) CHECK(names.find("AVX2 SSE4 ") != std::string::npos);
 #elif defined(__aarch64__)
   CHECK(names.find("NEON") != std::string::npos);
