@@ -59,7 +59,7 @@ def load(model, plugin=True, threads=1, provider_options=None, only_winnow=False
         devices = [d for d in onnxruntime.get_ep_devices() if d.ep_name == PROVIDER]
         options.add_provider_for_devices(devices, provider_options or {})
     return onnxruntime.InferenceSession(
-        model.SerializeToString(),
+        model.SerializeToString() if isinstance(model, onnx.ModelProto) else model,
         options,
         None if plugin else ["CPUExecutionProvider"],
         enable_fallback=0,

@@ -4,8 +4,10 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
-from hosting import assert_equal, load, load_in_winnow, one_node, run
+from hosting import assert_equal, load, load_in_winnow, one_node, parse, run
+from onnx.numpy_helper import from_array
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 import winnow
@@ -126,3 +128,43 @@ def test_concurrent_runs_of_one_session(threads):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
+
+
+def unaligned(array):
+    memory = np.zeros(array.nbytes + 1, np.uint8)
+    result = memory[1:].view(array.dtype).reshape(array.shape)
+    result[...] = array
+    assert not result.flags.aligned
+    return result
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int64])
+def test_unaligned_inputs_and_outputs(dtype):
+    x, k = X.astype(dtype), np.int64([2])
+    session = load_in_winnow(one_node("TopK", [x, k], 2))
+    inputs = [unaligned(x), unaligned(k)]
+    outputs = [unaligned(np.zeros((1, 2), dtype)), unaligned(np.zeros((1, 2), np.int64))]
+    binding = bind(session, [], outputs)
+    for number, array in enumerate(inputs):
+        binding.bind_input(f"x{number}", "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+    session.run_with_iobinding(binding)
+    assert [y.tolist() for y in outputs] == [[[5, 4]], [[1, 4]]]
+    inputs[0][0, 0] = 9
+    session.run_with_iobinding(binding)
+    assert [y.tolist() for y in outputs] == [[[9, 5]], [[0, 1]]]
+
+
+@pytest.mark.parametrize("is_overridable", [False, True])
+def test_unaligned_external_data(tmp_path, is_overridable):
+    mask, table = np.arange(1025) % 2 == 0, np.arange(1025, dtype=np.float32)
+    more = ", float[1025] table" if is_overridable else ""
+    model = parse(f"""(int64[2] i, float[1025] x{more}) => (y, z)
+        {{ y = GatherElements(table, i) z = Compress(x, mask) }}""")
+    model.graph.initializer.extend([from_array(mask, "mask"), from_array(table, "table")])
+    path = tmp_path / "model.onnx"
+    onnx.save(model, path, save_as_external_data=True, location="data")
+    assert (tmp_path / "data").read_bytes()[1025:] == table.tobytes()
+    session = load(path, only_winnow=True)
+    for indices in ([3, 1024], [0, 7]):
+        found = session.run(None, {"i": np.int64(indices), "x": table})
+        assert_equal(found, [table[indices], table[mask]])

@@ -5,7 +5,9 @@
 #include <list>
 #include <mutex>
 #include <optional>
+#include <utility>
 
+#include "alignment.hpp"
 #include "translation.hpp"
 
 namespace winnow::in_onnxruntime {
@@ -78,6 +80,32 @@ void pad_empty_axis(winnow_tensor& x, std::int64_t axis,
   x.shape = shape.data();
 }
 
+winnow_tensor tensor_of(const OrtApi& api, const OrtValue* value) {
+  if (value == nullptr) return {};
+  ONNXTensorElementDataType type{};
+  const std::int64_t* shape = nullptr;
+  const auto rank =
+      ask<std::size_t>(api.GetTensorElementTypeAndShapeDataReference, value, &type, &shape);
+  return {ask<const void*>(api.GetTensorData, value), from_onnx::dtype_of_element(type),
+          static_cast<std::int32_t>(rank), shape, nullptr};
+}
+
+// The host maps external data as it lies in its file, so a constant may be unaligned. Such a one is
+// copied once, and not in each run.
+std::array<StandIn, kMostPorts> align_constants(const OrtApi& api, const OrtKernelInfo* info,
+                                                const std::vector<std::size_t>& places) {
+  std::array<StandIn, kMostPorts> copies;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    int is_constant = 0;
+    const auto* value =
+        ask<const OrtValue*>(api.KernelInfoGetConstantInput_tensor, info, places[i], &is_constant);
+    if (is_constant == 0) continue;
+    const winnow_tensor tensor = tensor_of(api, value);
+    if (!is_aligned(tensor.data, tensor.dtype)) copies[i] = StandIn::for_input(tensor);
+  }
+  return copies;
+}
+
 // What the host lends for one run: its inputs, its outputs and its threads.
 class Call {
  public:
@@ -85,14 +113,7 @@ class Call {
       : api_(api), host_(host), output_places_(output_places) {}
 
   winnow_tensor input(std::size_t place) const {
-    const auto* value = ask<const OrtValue*>(api_.KernelContext_GetInput, host_, place);
-    if (value == nullptr) return {};
-    ONNXTensorElementDataType type{};
-    const std::int64_t* shape = nullptr;
-    const auto rank =
-        ask<std::size_t>(api_.GetTensorElementTypeAndShapeDataReference, value, &type, &shape);
-    return {ask<const void*>(api_.GetTensorData, value), from_onnx::dtype_of_element(type),
-            static_cast<std::int32_t>(rank), shape, nullptr};
+    return tensor_of(api_, ask<const OrtValue*>(api_.KernelContext_GetInput, host_, place));
   }
 
   winnow_run_options run_options() {
@@ -102,6 +123,10 @@ class Call {
     options.allocate_output = allocate_output;
     options.allocate_output_user_data = this;
     return options;
+  }
+
+  void fill_unaligned_outputs() const {
+    for (const StandIn& output : unaligned_outputs_) output.copy_back();
   }
 
   // Why the host gave no output, if it did not. The caller owns it.
@@ -117,7 +142,7 @@ class Call {
   }
 
   static void* allocate_output(void* user_data, std::size_t index, const winnow_tensor* tensor,
-                               std::size_t /*size*/) noexcept {
+                               std::size_t size) noexcept {
     Call& call = *static_cast<Call*>(user_data);
     void* memory = nullptr;
     if (call.refusal_ != nullptr) return memory;
@@ -126,6 +151,9 @@ class Call {
           ask<OrtValue*>(call.api_.KernelContext_GetOutput, call.host_, call.output_places_[index],
                          tensor->shape, static_cast<std::size_t>(tensor->rank));
       if (value != nullptr) memory = ask<void*>(call.api_.GetTensorMutableData, value);
+      if (is_aligned(memory, tensor->dtype)) return;
+      call.unaligned_outputs_[index] = StandIn::for_output(std::exchange(memory, nullptr), size);
+      memory = call.unaligned_outputs_[index].data();
     });
     return memory;
   }
@@ -134,6 +162,7 @@ class Call {
   OrtKernelContext* host_;
   const std::vector<std::size_t>& output_places_;
   OrtStatus* refusal_ = nullptr;
+  std::array<StandIn, kMostPorts> unaligned_outputs_;
 };
 
 // A session serves one run at a time, so there are as many as have ever run at once. Each travels
@@ -170,11 +199,13 @@ class SessionPool {
 
 class Kernel : public OrtKernelImpl {
  public:
-  Kernel(const OrtApi& api, const Context& context, const from_onnx::Node& node)
+  Kernel(const OrtApi& api, const Context& context, const OrtKernelInfo* info,
+         const from_onnx::Node& node)
       : OrtKernelImpl{},
         api_(api),
         input_places_(places_of(node.inputs)),
         output_places_(places_of(node.outputs)),
+        constants_(align_constants(api, info, input_places_)),
         searched_axis_(searched_axis(node)),
         sessions_(context, from_onnx::graph_of_node(context, node)) {
     ort_version_supported = kApiVersion;
@@ -190,7 +221,14 @@ class Kernel : public OrtKernelImpl {
     Call call(api_, host, output_places_);
     std::array<winnow_tensor, kMostPorts> inputs{};
     std::array<winnow_output, kMostPorts> outputs{};
-    for (std::size_t i = 0; i < input_places_.size(); ++i) inputs[i] = call.input(input_places_[i]);
+    std::array<StandIn, kMostPorts> copies;
+    for (std::size_t i = 0; i < input_places_.size(); ++i) {
+      winnow_tensor& input = inputs[i] = call.input(input_places_[i]);
+      if (is_aligned(input.data, input.dtype)) continue;
+      const bool is_constant = constants_[i].original() == input.data;
+      if (!is_constant) copies[i] = StandIn::for_input(input);
+      input.data = is_constant ? constants_[i].data() : copies[i].data();
+    }
     std::array<std::int64_t, WINNOW_MAX_RANK> padded_shape;
     if (searched_axis_) pad_empty_axis(inputs[0], *searched_axis_, padded_shape);
     const winnow_run_options options = call.run_options();
@@ -204,11 +242,13 @@ class Kernel : public OrtKernelImpl {
 
     check(call.refusal());
     if (status != WINNOW_OK) throw Error(status, error.message);
+    call.fill_unaligned_outputs();
   }
 
   const OrtApi& api_;
   std::vector<std::size_t> input_places_;
   std::vector<std::size_t> output_places_;
+  std::array<StandIn, kMostPorts> constants_;
   std::optional<std::int64_t> searched_axis_;
   SessionPool sessions_;
 };
@@ -216,7 +256,7 @@ class Kernel : public OrtKernelImpl {
 }  // namespace
 
 OrtKernelImpl* create_kernel(const OrtApi& api, const Context& context, const OrtKernelInfo* info) {
-  return new Kernel(api, context, read_node(api, info));
+  return new Kernel(api, context, info, read_node(api, info));
 }
 
 }  // namespace winnow::in_onnxruntime
