@@ -1,6 +1,8 @@
 """The gathers, the scatters and their kin give NumPy's and PyTorch's answers."""
 
 import numpy as np
+import onnx.parser
+import onnxruntime
 import pytest
 import samples
 import torch
@@ -80,8 +82,6 @@ def test_ravel_index(dtype):
 
 @pytest.mark.parametrize("centered", [False, True])
 def test_nms_as_onnx_runtime(centered):
-    onnx = pytest.importorskip("onnx")
-    onnxruntime = pytest.importorskip("onnxruntime")
     model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["": 11]>
         nms (float[B, N, 4] boxes, float[B, C, N] scores) => (int64[K, 3] selected)
         <int64 most = {{40}}, float iou = {{0.3}}, float least = {{0.2}}> {{

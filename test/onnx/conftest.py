@@ -1,13 +1,11 @@
 """Fixtures for the tests of the ONNX import. They run the program named by WINNOW_CLI."""
 
 import importlib.util
-import os
 import sys
 from pathlib import Path
 
 import pytest
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tools" / "bench"))
 

@@ -1,6 +1,5 @@
-"""The tests of the ONNX Runtime plugin. Without the plugin, each says that it was skipped."""
+"""The tests of the ONNX Runtime plugin. Without the plugin, each is skipped, or in CI fails."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 
 import winnow
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.path.insert(0, str(Path(__file__).parents[2] / "tools" / "bench"))
 
 
