@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -175,6 +176,50 @@ def test_external_data_that_is_refused(program, place, reason):
         "convert", path, "out/t.wnn", "--from", "t", "--head", "out/h.onnx"
     )
     assert not Path("out").exists()
+
+
+def link(path, target):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    os.symlink(os.path.relpath(target, Path(path).parent), path)
+    return path
+
+
+def cached_model(folder, data):
+    """A model in a hub's cache, whose external data is a link to the new file `data`."""
+    Path("hub/models--a/blobs").mkdir(parents=True, exist_ok=True)
+    blob = save(external(location="w.data"), "hub/models--a/blobs/01")
+    Path(data).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy("inner/weights/w.bin", data)
+    link(f"hub/models--a/{folder}/w.data", data)
+    return link(f"hub/models--a/{folder}/model.onnx", blob)
+
+
+@pytest.mark.parametrize("folder", ["snapshots/1f", "snapshots/1f/onnx"])
+@pytest.mark.parametrize("data", ["hub/models--a/blobs/02", "hub/blobs/ab/ab02"])
+def test_a_model_in_a_hubs_cache(program, folder, data):
+    path = cached_model(folder, data)
+    np.testing.assert_array_equal(run_winnow(path, {})["y"], WEIGHTS)
+    assert "[1, 2, 3, 4]" in program("run", path).replace(".0", "")
+
+
+@pytest.mark.parametrize(
+    ("folder", "data"),
+    [
+        ("snapshots/1f", "hub/token"),
+        ("snapshots/1f", "hub/models--a/refs/main"),
+        ("snapshots/1f", "hub/models--b/blobs/02"),
+        ("snapshots/1f", "blobs/02"),
+        ("other/1f", "hub/models--a/blobs/02"),
+    ],
+)
+def test_a_link_out_of_a_hubs_cache(folder, data):
+    assert "symbolic link" in refusal(cached_model(folder, data))
+
+
+def test_blobs_that_are_a_link_to_elsewhere():
+    Path("elsewhere").mkdir()
+    link("hub/models--a/blobs", "elsewhere")
+    assert "symbolic link" in refusal(cached_model("snapshots/1f", "hub/models--a/blobs/02"))
 
 
 @pytest.mark.parametrize("holder", ["initialisers", "attributes"])

@@ -70,10 +70,11 @@ def as_array(value):
     )
 
 
+ALL_CASES = load_cases()
 OPERATORS = {*winnow.operators(), "Scatter"}
 CASES = [
     case
-    for case in load_cases()
+    for case in ALL_CASES
     if all(node.op_type in OPERATORS and node.domain == "" for node in case.model.graph.node)
 ]
 # These spell LogSoftmax as Log(ReduceSum(Exp)), and then expect digits that the sum rounds away.

@@ -118,6 +118,25 @@ def test_a_head_in_another_folder_takes_its_external_data_along(program, model):
     )
 
 
+def test_the_head_takes_the_external_data_of_a_functions_default(program):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18, "my": 1]>
+        g (float[batch, 4] x) => (float[batch, 4] y) { t = my.Shift(x) y = Neg(t) }
+        <domain: "my", opset_import: ["": 18]>
+        Shift (a) => (b) { c = Constant<value: tensor = @by>() b = Add(a, c) }""")
+    shift = np.float32([1, 2, 3, 4])
+    Path("old.onnx.data").write_bytes(b"skip" + shift.tobytes())
+    tensor = onnx.TensorProto(data_type=1, dims=[4], data_location=onnx.TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="old.onnx.data")
+    tensor.external_data.add(key="offset", value="4")
+    model.functions[0].attribute_proto.append(onnx.helper.make_attribute("by", tensor))
+    program("convert", save(model), "tail.wnn", "--from", "auto", "--head", "parts/head.onnx")
+    (default,) = onnx.load("parts/head.onnx", load_external_data=False).functions[0].attribute_proto
+    np.testing.assert_array_equal(onnx.numpy_helper.to_array(default.t, "parts"), shift)
+    assert "a part of the model" in program.refuses(
+        *CONVERT, "--from", "auto", "--head", "old.onnx"
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "reason"),
     [

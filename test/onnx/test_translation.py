@@ -97,3 +97,63 @@ def test_initialisers_of_every_type(dtype, raw):
     model = parse("() => (y) { y = Identity(c) }")
     model.graph.initializer.append(onnx.helper.make_tensor("c", element_type, (2, 2), values, raw))
     np.testing.assert_array_equal(run_winnow(save(model), {})["y"], array, strict=True)
+
+
+@pytest.mark.parametrize("bounds", ["", ", one", ", , one"])
+@pytest.mark.parametrize("dtype", [np.dtype(ml_dtypes.bfloat16), *map(np.dtype, "dfe")], ids=str)
+def test_clip_without_a_bound_stops_at_the_finite_limit(dtype, bounds):
+    to = onnx.helper.np_dtype_to_tensor_dtype(dtype)
+    nodes = f"t = Cast<to={to}>(x) u = Neg(t) one = Cast<to={to}>(c) y = Clip(u{bounds})"
+    path = save(parse(f"(float[4] x) => (y) <float c = {{1}}> {{ {nodes} }}"))
+    y = run_winnow(path, {"x": np.float32([np.inf, -np.inf, -1, np.nan])})["y"]
+    limit = float(ml_dtypes.finfo(dtype).max)
+    low, high = {"": (-limit, limit), ", one": (1, limit), ", , one": (-limit, 1)}[bounds]
+    assert y.dtype == dtype
+    np.testing.assert_array_equal(y.astype(float), [low, high, 1, np.nan])
+
+
+@pytest.mark.parametrize("keepdims", [0, 1])
+@pytest.mark.parametrize("op", ["ArgMax", "ArgMin"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((0, 0), 0), ((0, 0), -1), ((0, 3), 1), ((2, 0, 0), 1), ((2, 3), 1)]
+)
+def test_a_search_in_an_empty_batch(op, keepdims, shape, axis):
+    x = random(*shape)
+    search = f"{op}<axis={axis}, keepdims={keepdims}>"
+    lines = x if x.size else np.zeros_like(x, shape=np.where(np.eye(x.ndim)[axis], 1, shape))
+    expected = getattr(np, op.lower())(lines, axis, keepdims=bool(keepdims))
+    for dims in (", ".join(map(str, shape)), ", ".join("?" * x.ndim)):
+        graph = f"(float[{dims}] x) => (y, z) {{ y = {search}(x) t = Identity(x) z = {search}(t) }}"
+        assert_same(run_winnow(save(parse(graph)), {"x": x}), {"y": expected, "z": expected})
+
+
+def test_a_search_whose_shape_depends_on_the_data():
+    nodes = "r = Compress<axis=0>(x, a) t = Compress<axis=1>(r, b) y = ArgMax<axis=1>(t)"
+    graph = f"(float[2, 2] x, bool[2] a, bool[2] b) => (y) {{ {nodes} }}"
+    session = winnow.Session.load(save(parse(graph)))
+    x, both, none = np.float32([[1, 2], [4, 3]]), np.ones(2, bool), np.zeros(2, bool)
+    assert session.run(x, none, none)[0].shape == (0, 1)
+    assert session.run(x, both, both)[0].tolist() == [[1], [0]]
+    with pytest.raises(winnow.Error, match=r"ArgMax.*axis 1 of the shape \[2, 0\] is empty"):
+        session.run(x, both, none)
+
+
+@pytest.mark.parametrize(
+    ("opset", "reduction"),
+    [
+        (13, "v = ReduceMax<axes=[1]>(x)"),
+        (18, "v = ReduceMax(x, stored)"),
+        (18, "a = Constant<value_ints=[1]>() v = ReduceMax(x, a)"),
+        (18, "a = Constant<value=int64[1] {1}>() v = ReduceMax(x, a)"),
+    ],
+)
+def test_a_search_of_a_dynamic_shape_merges_with_its_reduction(program, opset, reduction):
+    nodes = f"{reduction} y = ArgMax<axis=1>(x)"
+    path = save(parse(f"(float[n, m] x) => (v, y) <int64[1] stored = {{1}}> {{ {nodes} }}", opset))
+    x = random(2, 3)
+    assert_same(run_winnow(path, {"x": x}), run_onnxruntime(path, {"x": x}))
+    assert run_winnow(path, {"x": random(0, 0)})["v"].shape == (0, 1)
+    np.save("x.npy", x)
+    steps = program("bench", path, "x.npy", "--runs", "1")
+    assert "ArgMax" in steps
+    assert "ReduceMax" not in steps

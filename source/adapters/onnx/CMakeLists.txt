@@ -20,12 +20,15 @@ endif()
 if(WINNOW_WITH_ONNX AND Protobuf_FOUND AND WINNOW_ONNX_INCLUDE_DIR AND WINNOW_ONNX_PROTO_LIBRARY)
   winnow_add_onnx_library(winnow_onnx
     cut.cpp
+    empty_batches.cpp
     external_data.cpp
     head_file.cpp
     importer.cpp
     model_file.cpp
     outline.cpp
-    tensor_data.cpp)
+    signatures.cpp
+    tensor_data.cpp
+    type_inference.cpp)
   target_include_directories(winnow_onnx SYSTEM PRIVATE ${WINNOW_ONNX_INCLUDE_DIR})
   target_compile_definitions(winnow_onnx PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
   target_link_libraries(winnow_onnx PRIVATE

@@ -63,10 +63,15 @@ Cut cut_for(const Outline& model, const Names& tensors, const NameSet& in_tail) 
   return {part_for(model, head_outputs, {}), part_for(model, tail_outputs, given), shared_count};
 }
 
-// It keeps even the inputs that nothing uses, so that it is called as the model is.
+// It keeps even the inputs that nothing uses, so that it is called as the model is. Only those
+// that no caller could give to Winnow are dropped.
 Cut whole_model(const Outline& model) {
   Cut cut{.tail = part_for(model, model.outputs, {})};
+  const NameSet used(cut.tail.inputs.begin(), cut.tail.inputs.end());
   cut.tail.inputs = model.inputs;
+  std::erase_if(cut.tail.inputs, [&](const std::string& input) {
+    return !used.contains(input) && !model.declaration_of(input).obstacle.empty();
+  });
   return cut;
 }
 

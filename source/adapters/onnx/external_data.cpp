@@ -25,6 +25,26 @@ std::uint64_t parse_count(const DataPlace& place, const std::string& text) {
   return count;
 }
 
+bool lies_in(const fs::path& folder, const fs::path& file) {
+  return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
+         folder.end();
+}
+
+// A model hub's cache holds links, CACHE/KIND--NAME/snapshots/REVISION/..., to the files in
+// CACHE/KIND--NAME/blobs, or in CACHE/blobs if repositories share them. Both arguments are free of
+// links, so a `blobs` that is itself a link opens no way out.
+bool is_blob_of(const fs::path& folder, const fs::path& file) {
+  for (fs::path revision = folder; revision.has_relative_path();
+       revision = revision.parent_path()) {
+    if (revision.parent_path().filename() != "snapshots") continue;
+    const fs::path repository = revision.parent_path().parent_path();
+    if (lies_in(repository / "blobs", file)) return true;
+    const bool is_in_cache = repository.filename().string().find("--") != std::string::npos;
+    if (is_in_cache && lies_in(repository.parent_path() / "blobs", file)) return true;
+  }
+  return false;
+}
+
 // The name is judged before the file system is asked, so that a model cannot probe for files.
 fs::path file_inside(const fs::path& folder, const std::string& location) {
   const fs::path relative = location;
@@ -37,7 +57,7 @@ fs::path file_inside(const fs::path& folder, const std::string& location) {
   }
   const fs::path root = fs::canonical(folder.empty() ? "." : folder);
   fs::path file = fs::canonical(root / relative);
-  if (std::mismatch(root.begin(), root.end(), file.begin(), file.end()).first != root.end()) {
+  if (!lies_in(root, file) && !is_blob_of(root, file)) {
     refuse(location, outside + ", behind a symbolic link");
   }
   if (!fs::is_regular_file(file)) refuse(location, "it is not a regular file");

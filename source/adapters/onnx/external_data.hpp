@@ -1,4 +1,4 @@
-// Reads tensors that a model keeps in other files, from inside its folder only.
+// Reads tensors that a model keeps in other files, from its own folder or its hub's blobs only.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ struct DataPlace {
   std::optional<std::string> length;
 };
 
-// Bytes that a regular file inside the folder holds.
+// Bytes that a regular file holds.
 struct DataRange {
   std::filesystem::path file;  // with no link in it
   std::uint64_t file_size = 0;

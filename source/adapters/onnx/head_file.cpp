@@ -2,6 +2,7 @@
 // that are newer than these classes.
 #include <onnx/onnx_pb.h>
 
+#include <functional>
 #include <map>
 #include <set>
 #include <tuple>
@@ -35,6 +36,39 @@ void find_external_tensors(const protobuf::Message& message,
       find_external_tensors(reflection.GetRepeatedMessage(message, field, i), found);
     }
   }
+}
+
+// FunctionProto.attribute_proto, the attributes that have defaults. Classes from before ONNX 1.14
+// keep it among the unknown fields, where reflection does not look.
+constexpr int kDefaultAttributesField = 11;
+
+using TensorVisitor = std::function<void(onnx::TensorProto&)>;
+
+void visit_known_fields(protobuf::Message& message, const TensorVisitor& visit) {
+  std::vector<const onnx::TensorProto*> external;
+  find_external_tensors(message, external);
+  // They are parts of `message`, which is not const.
+  for (const auto* tensor : external) visit(const_cast<onnx::TensorProto&>(*tensor));
+}
+
+void visit_default_attributes(onnx::FunctionProto& function, const TensorVisitor& visit) {
+  protobuf::UnknownFieldSet& fields = *function.mutable_unknown_fields();
+  for (int i = 0; i < fields.field_count(); ++i) {
+    protobuf::UnknownField& field = *fields.mutable_field(i);
+    if (field.number() != kDefaultAttributesField) continue;
+    onnx::AttributeProto attribute;
+    if (field.type() != protobuf::UnknownField::TYPE_LENGTH_DELIMITED ||
+        !attribute.ParseFromString(field.length_delimited())) {
+      damaged("a default attribute of function '" + function.name() + "' is damaged");
+    }
+    visit_known_fields(attribute, visit);
+    field.set_length_delimited(attribute.SerializeAsString());
+  }
+}
+
+void visit_external_tensors(onnx::ModelProto& model, const TensorVisitor& visit) {
+  visit_known_fields(model, visit);
+  for (auto& function : *model.mutable_functions()) visit_default_attributes(function, visit);
 }
 
 // The head may be written to any folder, so it gets one file of external data for itself.
@@ -139,11 +173,8 @@ Head ModelFile::head(const Part& part, const std::string& data_name) const {
   set_outputs(graph, model_->graph(), part.outputs);
   drop_all_but(graph, tensors, part.outputs);
 
-  std::vector<const onnx::TensorProto*> external;
-  find_external_tensors(model, external);
   DataGatherer gatherer(folder_, data_name);
-  // They are parts of `model`, which is not const.
-  for (const auto* tensor : external) gatherer.move(const_cast<onnx::TensorProto&>(*tensor));
+  visit_external_tensors(model, [&](onnx::TensorProto& tensor) { gatherer.move(tensor); });
   if (model.ByteSizeLong() > kModelSizeLimit) {
     throw Error(WINNOW_LIMIT_EXCEEDED, "the head exceeds the limit of 2 GiB for an ONNX file");
   }
@@ -151,14 +182,12 @@ Head ModelFile::head(const Part& part, const std::string& data_name) const {
 }
 
 std::vector<fs::path> ModelFile::data_files() const {
-  std::vector<const onnx::TensorProto*> external;
-  find_external_tensors(*model_, external);
   std::set<fs::path> files;
-  for (const onnx::TensorProto* tensor : external) {
-    for (const auto& entry : tensor->external_data()) {
+  visit_external_tensors(*model_, [&](const onnx::TensorProto& tensor) {
+    for (const auto& entry : tensor.external_data()) {
       if (entry.key() == "location") files.insert(folder_ / entry.value());
     }
-  }
+  });
   return {files.begin(), files.end()};
 }
 

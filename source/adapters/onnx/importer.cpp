@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "empty_batches.hpp"
 #include "model_file.hpp"
 
 namespace winnow::from_onnx {
@@ -14,19 +15,13 @@ std::string label_of(const NodeOutline& node) {
   return "the node that makes '" + node.outputs.at(0) + "'";
 }
 
-const Declaration& declaration_of(const Outline& model, const std::string& tensor) {
-  static const Declaration kNothing;
-  const auto found = model.declarations.find(tensor);
-  return found == model.declarations.end() ? kNothing : found->second;
-}
-
 // Why Winnow cannot run the node; empty if it can. Trying it is the one test that cannot drift
 // from the translation, or from the operators of this build.
 std::string obstacle_to(const Context& context, const ModelFile& file, const NodeOutline& node) {
   if (first_opset(node.type) == 0) return "no such operator in Winnow";
   for (const Names* tensors : {&node.inputs, &node.outputs}) {
     for (const std::string& tensor : *tensors) {
-      const std::string& obstacle = declaration_of(file.outline(), tensor).obstacle;
+      const std::string& obstacle = file.outline().declaration_of(tensor).obstacle;
       if (!obstacle.empty()) return obstacle;
     }
   }
@@ -44,14 +39,29 @@ std::string obstacle_to(const Context& context, const ModelFile& file, const Nod
   return "";
 }
 
-// Lists every node of `nodes` that Winnow cannot run, by operator and reason.
-void check_nodes(const Context& context, const ModelFile& file,
+// Whoever names a cut vouches for its types. An automatic cut has only the model to go by.
+std::string obstacle_or_doubt(const Context& context, const ModelFile& file,
+                              const NodeOutline& node) {
+  std::string obstacle = obstacle_to(context, file, node);
+  if (!obstacle.empty()) return obstacle;
+  const auto& types = file.outline().element_types;
+  const bool lacks_a_bound = node.type == "Clip" && node.inputs.size() < 3;
+  for (const std::string& input : node.inputs) {
+    if (!types.contains(input) || (lacks_a_bound && types.at(input) == WINNOW_NONE)) {
+      return "an input's type is not known; declare it in the model, or name the cut";
+    }
+  }
+  return "";
+}
+
+// Lists every node of `nodes` for which `judge` gives a reason, by operator and reason.
+void check_nodes(const Context& context, const ModelFile& file, decltype(obstacle_to) judge,
                  const std::vector<std::size_t>& nodes, const std::string& advice) {
   std::map<std::string, std::string> groups;
   std::size_t count = 0;
   for (const std::size_t index : nodes) {
     const NodeOutline& node = file.outline().nodes[index];
-    const std::string obstacle = obstacle_to(context, file, node);
+    const std::string obstacle = judge(context, file, node);
     if (obstacle.empty()) continue;
     std::string& group = groups[node.type + " (" + obstacle + ")"];
     group += (group.empty() ? "" : ", ") + label_of(node);
@@ -85,15 +95,16 @@ Cut choose_cut(const Context& context, const ModelFile& file, const ImportOption
   if (!options.longest_tail) {
     Cut cut = cut_at(model, split_names(model, options.from));
     file.check_limits(cut.tail);
-    check_nodes(context, file, cut.tail.nodes,
+    check_nodes(context, file, obstacle_to, cut.tail.nodes,
                 "'winnow convert --from auto' takes the longest tail without them");
     return cut;
   }
-  Cut cut = longest_cut(
-      model, [&](const NodeOutline& node) { return obstacle_to(context, file, node).empty(); });
+  Cut cut = longest_cut(model, [&](const NodeOutline& node) {
+    return obstacle_or_doubt(context, file, node).empty();
+  });
   if (cut.tail.outputs.empty()) {
     const std::string reason = "Winnow can run no tail of this model";
-    check_nodes(context, file, cut.head.nodes, reason);
+    check_nodes(context, file, obstacle_or_doubt, cut.head.nodes, reason);
     throw Error(WINNOW_UNSUPPORTED, reason);
   }
   file.check_limits(cut.tail);
@@ -101,7 +112,7 @@ Cut choose_cut(const Context& context, const ModelFile& file, const ImportOption
 }
 
 const Declaration& checked_declaration(const Outline& model, const std::string& tensor) {
-  const Declaration& declaration = declaration_of(model, tensor);
+  const Declaration& declaration = model.declaration_of(tensor);
   if (declaration.obstacle.empty()) return declaration;
   throw Error(WINNOW_UNSUPPORTED, "tensor '" + tensor + "': " + declaration.obstacle);
 }
@@ -140,6 +151,7 @@ Graph build(const Context& context, const ModelFile& file, const Part& part) {
   taken_names.insert(model.inputs.begin(), model.inputs.end());
   for (const auto& [tensor, index] : model.producers) taken_names.insert(tensor);
   Translator translator(builder, std::move(taken_names));
+  EmptyBatches empty_batches(file, part);
   for (const std::size_t index : part.nodes) {
     Storage storage;
     Node node = file.node(model.nodes[index], storage);
@@ -147,6 +159,7 @@ Graph build(const Context& context, const ModelFile& file, const Part& part) {
     for (std::string& output : node.outputs) {
       if (inputs.contains(output)) output.clear();
     }
+    empty_batches.redirect(node, translator);
     translator.add(node);
   }
   for (const std::string& output : part.outputs) {

@@ -16,7 +16,8 @@ namespace winnow::from_onnx {
 inline constexpr std::size_t kModelSizeLimit = (std::size_t{1} << 31) - 1;
 
 struct ImportOptions {
-  // Where the model lies. External data is read from inside this folder, and nowhere else.
+  // Where the model lies. External data is read from inside this folder, or from the blobs of the
+  // model hub's cache that it is a part of, and nowhere else.
   std::filesystem::path folder;
   // The tensors at which the tail starts; none for the whole model. A comma separates names too,
   // except in the name of a tensor.

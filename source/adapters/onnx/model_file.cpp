@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "type_inference.hpp"
+
 namespace winnow::from_onnx {
 namespace {
 
@@ -97,7 +99,7 @@ void read_declarations(const onnx::GraphProto& graph, Outline& outline) {
   }
 }
 
-// Few exporters declare every tensor, so a cast to a type that Winnow lacks is noted here.
+// A cast counts as a declaration of its output.
 void declare_cast(const onnx::NodeProto& node, Outline& outline) {
   if (node.op_type() != "Cast" || node.output_size() != 1) return;
   for (const auto& attribute : node.attribute()) {
@@ -122,6 +124,7 @@ Outline read_outline(const onnx::GraphProto& graph) {
     declare_cast(node, outline);
   }
   outline.put_in_order();
+  infer_types(graph, outline);
   return outline;
 }
 
@@ -194,6 +197,9 @@ Node ModelFile::node(const NodeOutline& outline, Storage& storage) const {
             Names(source.output().begin(), source.output().end())};
   for (const auto& attribute : source.attribute()) {
     node.attributes.push_back(read_attribute(attribute, folder_, storage));
+  }
+  if (!node.inputs.empty() && outline_.element_types.contains(node.inputs[0])) {
+    node.first_input_type = outline_.element_types.at(node.inputs[0]);
   }
   return node;
 }

@@ -70,4 +70,10 @@ bool Outline::is_input(const std::string& tensor) const {
   return std::find(inputs.begin(), inputs.end(), tensor) != inputs.end();
 }
 
+const Declaration& Outline::declaration_of(const std::string& tensor) const {
+  static const Declaration kNothing;
+  const auto found = declarations.find(tensor);
+  return found == declarations.end() ? kNothing : found->second;
+}
+
 }  // namespace winnow::from_onnx

@@ -44,6 +44,9 @@ struct Outline {
   Names outputs;
   NameSet initializers;
   std::map<std::string, Declaration> declarations;
+  // Declared or inferred, for each tensor that surely has one of Winnow's types. WINNOW_NONE if
+  // there is no telling which.
+  std::map<std::string, winnow_dtype> element_types;
   // After put_in_order, each node comes after those that it depends on.
   std::vector<NodeOutline> nodes;
   // Set by put_in_order: for each computed tensor, its node's index in `nodes`.
@@ -52,6 +55,7 @@ struct Outline {
   // Checks that each tensor is defined once, and that there is no cycle.
   void put_in_order();
   bool is_input(const std::string& tensor) const;
+  const Declaration& declaration_of(const std::string& tensor) const;
 };
 
 }  // namespace winnow::from_onnx

@@ -2,6 +2,7 @@
 #include "translation.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 namespace winnow::from_onnx {
@@ -14,8 +15,8 @@ using Names = std::vector<std::string>;
 // A node on its way into the builder. A rule edits it, and may put other nodes around it.
 class Draft : public Node {
  public:
-  Draft(const Node& node, Builder& builder, std::set<std::string>& taken_names)
-      : Node(node), builder_(builder), taken_names_(taken_names) {}
+  Draft(const Node& node, Builder& builder, Translator& translator)
+      : Node(node), builder_(builder), translator_(translator) {}
 
   // Removes the attribute, and gives it if it was there.
   std::optional<Attribute> take(std::string_view attribute) {
@@ -39,8 +40,12 @@ class Draft : public Node {
   }
 
   std::string new_tensor(const std::string& role) {
-    std::string tensor = outputs.at(0) + "/" + role;
-    while (!taken_names_.insert(tensor).second) tensor += std::to_string(taken_names_.size());
+    return translator_.new_tensor(outputs.at(0) + "/" + role);
+  }
+  template <typename T>
+  std::string new_scalar(const std::string& role, winnow_dtype dtype, T value) {
+    std::string tensor = new_tensor(role);
+    builder_.add_constant(tensor, Tensor(dtype, &value, {}));
     return tensor;
   }
   void add(const std::string& op, const Names& from, const Names& to,
@@ -52,7 +57,7 @@ class Draft : public Node {
 
  private:
   Builder& builder_;
-  std::set<std::string>& taken_names_;
+  Translator& translator_;
 };
 
 void unchanged(Draft& node) { node.add_itself(); }
@@ -62,6 +67,27 @@ void arg_extreme(Draft& node) {
   node.set({"axis", node.take_integer("axis", 0)});
   node.set({"keepdims", node.take_integer("keepdims", 1) != 0});
   if (node.take_integer("select_last_index", 0) != 0) node.set({"tie", "last"});
+  node.add_itself();
+}
+
+template <typename T>
+void fill_in_bounds(Draft& node, T lowest, T greatest) {
+  if (node.inputs.size() > 3 || node.outputs.size() != 1) return;
+  node.inputs.resize(3);
+  const winnow_dtype dtype = node.first_input_type;
+  if (node.inputs[1].empty()) node.inputs[1] = node.new_scalar("min", dtype, lowest);
+  if (node.inputs[2].empty()) node.inputs[2] = node.new_scalar("max", dtype, greatest);
+}
+
+// In ONNX a bound that is left out is the type's finite limit, which matters only to an infinity.
+void clip(Draft& node) {
+  using Float = std::numeric_limits<float>;
+  using Double = std::numeric_limits<double>;
+  const winnow_dtype dtype = node.first_input_type;
+  if (dtype == WINNOW_FLOAT64) fill_in_bounds(node, Double::lowest(), Double::max());
+  if (dtype == WINNOW_FLOAT32) fill_in_bounds(node, Float::lowest(), Float::max());
+  if (dtype == WINNOW_FLOAT16) fill_in_bounds<std::uint16_t>(node, 0xFBFF, 0x7BFF);
+  if (dtype == WINNOW_BFLOAT16) fill_in_bounds<std::uint16_t>(node, 0xFF7F, 0x7F7F);
   node.add_itself();
 }
 
@@ -177,7 +203,7 @@ constexpr Rule kRules[] = {
     {"ArgMax", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
     {"ArgMin", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
     {"Cast", 6, {{"to", kInt}, {"saturate", kInt}, {"round_mode", WINNOW_ATTRIBUTE_STRING}}, cast},
-    {"Clip", 11},
+    {"Clip", 11, {}, clip},
     {"Compress", 9, {kAxis}},
     {"Concat", 4, {kAxis}},
     {"Constant",
@@ -300,8 +326,13 @@ std::vector<AttributeName> attributes_of(std::string_view type) {
 
 void Translator::add(const Node& node) {
   const Rule& rule = checked_rule(node);
-  Draft draft(node, builder_, taken_names_);
+  Draft draft(node, builder_, *this);
   rule.translate(draft);
+}
+
+std::string Translator::new_tensor(std::string stem) {
+  while (!taken_names_.insert(stem).second) stem += std::to_string(taken_names_.size());
+  return stem;
 }
 
 Graph graph_of_node(const Context& context, Node node) {

@@ -24,6 +24,8 @@ struct Node {
   std::vector<std::string> inputs;   // "" leaves one out
   std::vector<std::string> outputs;  // likewise
   std::vector<Attribute> attributes;
+  // If it is known. Without it, a Clip that lacks a bound lets an infinity pass.
+  winnow_dtype first_input_type = WINNOW_NONE;
 };
 
 struct AttributeName {
@@ -51,6 +53,8 @@ class Translator {
 
   // After a failure the builder may hold a part of the node.
   void add(const Node& node);
+  // A name that starts with `stem`, and that no other tensor has.
+  std::string new_tensor(std::string stem);
 
  private:
   Builder& builder_;

@@ -1,0 +1,15 @@
+// Finds the element types that a model leaves undeclared, by the type constraints of its operators.
+#pragma once
+
+#include "outline.hpp"
+
+namespace onnx {
+class GraphProto;
+}  // namespace onnx
+
+namespace winnow::from_onnx {
+
+// Fills `outline.element_types`, and notes an obstacle for each tensor of a type that Winnow lacks.
+void infer_types(const onnx::GraphProto& graph, Outline& outline);
+
+}  // namespace winnow::from_onnx
