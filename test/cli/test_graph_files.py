@@ -115,6 +115,54 @@ def test_bad_graph_names_its_cause(winnow, contents, cause):
     assert not Path("out.wnn").exists()
 
 
+DYNAMIC = "; write -1 for a dynamic dimension"
+MISFITS = [
+    ("[-1, 4]", '["batch", 4]', f'inputs[0].shape[0] takes a 64-bit integer, not "batch"{DYNAMIC}'),
+    ("[-1, 4]", '[1, "?"]', f'inputs[0].shape[1] takes a 64-bit integer, not "?"{DYNAMIC}'),
+    ("[-1, 4]", "[null, 4]", f"not null{DYNAMIC}"),
+    ("[-1, 4]", "[None, 4]", f"not None{DYNAMIC}"),
+    ("[-1, 4]", "(1, 4)", "inputs[0].shape takes a list in [ ], not a tuple"),
+    ("[-1, 4]", "[1 4]", "expecting: ,"),
+    ('"k": 2', '"k": 2.0', "ops[0].op.k takes a 64-bit integer, not 2.0; write it without a point"),
+    ('"k": 2', '"k": [2]', "ops[0].op.k takes a 64-bit integer, not a list"),
+    ('"k": 2', '"k": true', "ops[0].op.k takes a 64-bit integer, not true"),
+    ('"k": 2', f'"k": {2**63}', f"ops[0].op.k takes a 64-bit integer, not {2**63}"),
+    ('"k": 2', '"largest": True', "ops[0].op.largest takes true or false, not True"),
+    ('"k": 2', '"kk": 2', "unknown field: kk; TopK has k, axis, "),
+    ('"ignore"', '"skip"', 'ops[0].op.nan takes one of propagate, ignore, not "skip"'),
+    ('"float32"', '"float"', "inputs[0].dtype takes one of any, float64, float32, "),
+    ('"pick"', "3", "ops[0].name takes a string in quotes, not 3"),
+    ('"TopK"', '"Topk"', "ops[0].op_type takes an operator that 'winnow ops' lists, not \"Topk\""),
+    ('"integers": [2, 2]', '"data": [256]', "data[0] takes an integer from 0 to 255, not 256"),
+    ('"integers": [2, 2]', '"reals": [1, "x"]', 'constants[0].reals[1] takes a number, not "x"'),
+    ('{"name": "at"}', '"at"', 'outputs[1] takes an object in { }, not "at"'),
+    ('"op_type": "UnravelIndex", ', "", "ops[1].op needs op_type before it, or right after it"),
+]
+
+
+@pytest.mark.parametrize(("right", "wrong", "cause"), MISFITS)
+def test_a_value_that_does_not_fit_is_named(winnow, tail, right, wrong, cause):
+    Path("bad.json").write_text(json.dumps(tail).replace(right, wrong))
+    assert cause in winnow.refuses("inspect", "bad.json")
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_misfit_is_found_on_its_line_in_any_spelling(winnow, tail, write_graph, spelling):
+    tail["ops"][0]["name"] = 'a "{" // ['
+    tail["ops"][1]["op"] = {"dims": [2, "?", 2]}
+    text = SPELLINGS[spelling](Path(write_graph(tail)).read_text())
+    Path("bad.json").write_bytes(text.encode())
+    line = 1 + text[: text.index("?")].count("\n")
+    assert f"line {line}: ops[1].op.dims[1] takes" in winnow.refuses("inspect", "bad.json")
+
+
+def test_json_that_is_cut_short_is_not_blamed_on_a_field(winnow, tail):
+    text = json.dumps(tail)
+    for length in range(1, len(text), 3):
+        Path("bad.json").write_text(text[:length])
+        assert not re.search("takes|needs|unknown field", winnow.refuses("inspect", "bad.json"))
+
+
 def test_wrong_kinds_of_file(winnow, tail):
     winnow("convert", "graph.json", "graph.wnn")
     assert "it is a .npy array" in winnow.refuses("run", "scores.npy", "graph.wnn")

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "graph_json.hpp"
+#include "json_faults.hpp"
 
 namespace winnow::cli {
 namespace {
@@ -26,6 +27,10 @@ std::string quote_line(std::string_view json, std::size_t number) {
   return " (in: " + std::string(line.substr(start)) + ")";
 }
 
+std::string at_line(std::size_t line, const std::string& message, std::string_view json) {
+  return "line " + std::to_string(line) + ": " + message + quote_line(json, line);
+}
+
 // The parser writes "LINE: COLUMN: error: MESSAGE". Its columns are only approximate.
 std::string reword(std::string_view error, std::string_view json) {
   constexpr std::string_view kMarker = "error: ";
@@ -39,7 +44,7 @@ std::string reword(std::string_view error, std::string_view json) {
   if (line > marker) return message;
   const std::size_t line_end = error.find_first_not_of("0123456789", line);
   const std::string number(error.substr(line, line_end - line));
-  return "line " + number + ": " + message + quote_line(json, std::stoul(number));
+  return at_line(std::stoul(number), message, json);
 }
 
 }  // namespace
@@ -59,7 +64,9 @@ std::vector<std::uint8_t> parse_graph_json(std::string_view json) {
   parser.builder_.ForceDefaults(true);
   // Unlike Parse, ParseJson takes no schema declarations, so a graph cannot include other files.
   if (!parser.ParseJson(std::string(json).c_str())) {
-    throw std::runtime_error(reword(parser.error_, json));
+    const std::optional fault = find_json_fault(json, *parser.root_struct_def_);
+    throw std::runtime_error(fault ? at_line(fault->line, fault->message, json)
+                                   : reword(parser.error_, json));
   }
   const std::uint8_t* bytes = parser.builder_.GetBufferPointer();
   return {bytes, bytes + parser.builder_.GetSize()};
