@@ -36,6 +36,10 @@ def test_version_and_help(winnow):
         ["op", "TopK", "-o", ""],
         ["op", "TopK", "--threads", "-1"],
         ["op", "TopK", "--threads", "many"],
+        *(
+            ["op", "TopK", "--memory-limit", size]
+            for size in ("", "-1", "GiB", "1.5GiB", "3 apples", "99EiB", str(2**64))
+        ),
         ["run"],
         ["convert", "graph.json"],
         ["inspect", "a.wnn", "b.wnn"],
@@ -256,3 +260,42 @@ def test_ops_shows_choices_and_defaults(winnow):
         "largest true|false (default true)",
         "nan propagate|ignore (default propagate)",
     } <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("size", "count"),
+    [
+        ("100", 100),
+        ("2kB", 2000),
+        ("2KiB", 2048),
+        ("3 mib", 3 << 20),
+        ("5GiB", 5 << 30),
+        ("0", 4 << 30),
+    ],
+)
+def test_the_memory_limit_takes_units(winnow, scores, size, count):
+    message = winnow.refuses("op", "OneHot", "scores.npy", f"depth={2**40}", "--memory-limit", size)
+    assert f"memory limit of {count} bytes" in message
+    assert "--memory-limit" in message
+
+
+def test_each_command_with_a_session_takes_a_memory_limit(winnow, scores, write_graph):
+    graph = write_graph(
+        {
+            "inputs": [{"name": "x", "dtype": "float32", "shape": [2, 4]}],
+            "ops": [
+                {
+                    "op_type": "Expand",
+                    "op": {"shape": [99, 2, 4]},
+                    "inputs": ["x"],
+                    "outputs": ["y"],
+                }
+            ],
+            "outputs": [{"name": "y"}],
+        }
+    )
+    for command in (["run", graph, "scores.npy"], ["bench", graph, "scores.npy", "--runs", "1"]):
+        assert "--memory-limit" in winnow.refuses(*command, "--memory-limit", "1kB")
+        winnow(*command, "--memory-limit", "1MB")
+    assert "--memory-limit" in winnow("inspect", graph, "--memory-limit", "1kB")
+    assert "--memory-limit" not in winnow("inspect", graph, "--memory-limit", "1MB")

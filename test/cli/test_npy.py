@@ -70,6 +70,17 @@ def test_header_of_another_writer(through):
     assert through("x.npy", (2, 1)).tolist() == [[1], [258]]
 
 
+NAMES = [np.dtype(code).name for code in TYPES]
+
+
+@pytest.mark.parametrize("descr", [*"?bBhHiIlLqQpPefd", "<f", ">f", "=d", "|B", "|?", ">h", *NAMES])
+def test_a_type_by_its_letter_or_name(through, descr):
+    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': (3,)}}"
+    Path("x.npy").write_bytes(with_header(header, np.array([1, 0, 7], descr).tobytes()))
+    result, expected = through("x.npy", (3,)), np.load("x.npy")
+    assert (result.dtype.name, result.tolist()) == (expected.dtype.name, expected.tolist())
+
+
 def test_reads_a_pipe(winnow):
     data = saved(np.arange(100_000))
     assert winnow("op", "ArgMax", "/dev/stdin", input=data).startswith("indices: int64 []\n99999\n")

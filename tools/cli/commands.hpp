@@ -21,7 +21,8 @@ struct Request {
   std::string head;                 // a path for the part of it before them
   std::vector<std::string> plugins;
   std::int32_t threads = 0;
-  std::int32_t runs = 0;  // 0: about a second's worth
+  std::uint64_t memory_limit = 0;  // 0: the library's default
+  std::int32_t runs = 0;           // 0: about a second's worth
 };
 
 std::string op_command(const Context& context, const Request& request);
@@ -30,6 +31,9 @@ std::string bench_command(const Context& context, const Request& request);
 std::string convert_command(const Context& context, const Request& request);
 std::string inspect_command(const Context& context, const Request& request);
 std::string ops_command(const Context& context, const Request& request);
+
+// The library's message, and the flag to use if it is about the memory limit.
+std::string explain(const Error& error);
 
 // The names in --outputs. A comma separates them, except in the name of one of `declared`.
 std::vector<std::string> requested_outputs(const Request& request,

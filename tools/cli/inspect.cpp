@@ -117,7 +117,8 @@ std::string describe_memory(const Session& session) {
   winnow_error error;
   if (winnow_session_infer_shapes(session.get(), inputs.data(), inputs.size(), outputs.data(),
                                   outputs.size(), &error) != WINNOW_OK) {
-    return is_dynamic ? "depends on the inputs' shapes" : std::string("unknown; ") + error.message;
+    return is_dynamic ? "depends on the inputs' shapes"
+                      : "unknown; " + explain(Error(error.status, error.message));
   }
   return std::to_string(info.planned_bytes) + " bytes between nodes" +
          (is_dynamic ? ", if each dynamic dimension is 1" : "");
@@ -148,7 +149,7 @@ Nodes describe_nodes(const Context& context, const Graph& graph) {
   } catch (const Error& error) {
     for (const Record& op : ops)
       nodes.rows.push_back(describe_node(op, stored_names(as<schema::Op>(op).outputs())));
-    nodes.summary = {{"can't run:", error.what()}};
+    nodes.summary = {{"can't run:", explain(error)}};
   }
   return nodes;
 }

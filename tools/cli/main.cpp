@@ -1,6 +1,9 @@
 // The command line and the exit codes. CLI11 is slow to compile, so only this file includes it.
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -20,6 +23,18 @@ using Command = std::string (*)(const Context&, const Request&);
 
 std::string check_not_empty(const std::string& path) {
   return path.empty() ? "the name is empty" : "";
+}
+
+// CLI11 would take a bare unit for one of it, and wrap a negative or a vast number around.
+std::string check_whole_size(const std::string& size) {
+  const char* const end = size.data() + size.size();
+  std::int64_t count = 0;
+  const auto [unit, problem] = std::from_chars(size.data(), end, count);
+  const bool is_whole =
+      problem == std::errc() && count >= 0 &&
+      std::all_of(unit, end, [](unsigned char c) { return c == ' ' || std::isalpha(c) != 0; });
+  return is_whole ? ""
+                  : "'" + size + "' is not a whole number of bytes or of a unit, such as 1500MiB";
 }
 
 class CommandLine {
@@ -51,7 +66,9 @@ class CommandLine {
         ->required();
     add_cut_options(convert);
 
-    add_graph(add_command("inspect", "Show what a graph holds", inspect_command), "GRAPH");
+    CLI::App& inspect = add_command("inspect", "Show what a graph holds", inspect_command);
+    add_graph(inspect, "GRAPH");
+    add_memory_limit(inspect);
 
     add_command("ops", "List the operators, or describe one", ops_command)
         .add_option("OPERATOR", request_.subject, "The one to describe");
@@ -67,7 +84,9 @@ class CommandLine {
       return text.str();
     }
     if (command_ == nullptr) throw CLI::RequiredError("A command");
-    Context context(request_.threads);
+    Context context(winnow_context_options{.struct_size = sizeof(winnow_context_options),
+                                           .threads = request_.threads,
+                                           .memory_limit = request_.memory_limit});
     // A bare name would send dlopen to the system's folders instead of the current one.
     for (const std::string& path : request_.plugins) {
       context.load_plugin(std::filesystem::path(".") / path);
@@ -107,6 +126,16 @@ class CommandLine {
     command
         .add_option("--threads", request_.threads, "The most threads to use (default: all cores)")
         ->check(CLI::Range(0, std::numeric_limits<std::int32_t>::max()).description(""));
+    add_memory_limit(command);
+  }
+
+  void add_memory_limit(CLI::App& command) {
+    command
+        .add_option("--memory-limit", request_.memory_limit,
+                    "The most memory for tensors and scratch, such as 512MiB (default: 4GiB)")
+        ->type_name("SIZE")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->transform(CLI::Validator(check_whole_size, ""));
   }
 
   void add_cut_options(CLI::App& command) {
@@ -162,6 +191,8 @@ int main(int argument_count, char** arguments) {
                     error.what() + ("; see '" + command_line.help_command() + "'"));
   } catch (const std::bad_alloc&) {
     return complain(kBadInput, "out of memory");
+  } catch (const winnow::Error& error) {
+    return complain(kBadInput, explain(error));
   } catch (const std::exception& error) {
     return complain(kBadInput, error.what());
   }

@@ -29,6 +29,43 @@ constexpr ElementType kElementTypes[] = {
     {"u1", WINNOW_UINT8},   {"u2", WINNOW_UINT16},  {"u4", WINNOW_UINT32},  {"u8", WINNOW_UINT64},
     {"b1", WINNOW_BOOL}};
 
+// numpy.save writes the codes above, but numpy.load takes a type's letter or its name too, and
+// other writers use those. As in NumPy, 'l' is the long of the machine that reads the file.
+constexpr std::pair<std::string_view, std::string_view> kOtherSpellings[] = {
+    {"d", "f8"},
+    {"f", "f4"},
+    {"e", "f2"},
+    {"?", "b1"},
+    {"b", "i1"},
+    {"h", "i2"},
+    {"i", "i4"},
+    {"q", "i8"},
+    {"B", "u1"},
+    {"H", "u2"},
+    {"I", "u4"},
+    {"Q", "u8"},
+    {"l", sizeof(long) == 8 ? "i8" : "i4"},
+    {"L", sizeof(long) == 8 ? "u8" : "u4"},
+    {"p", sizeof(void*) == 8 ? "i8" : "i4"},
+    {"P", sizeof(void*) == 8 ? "u8" : "u4"},
+    {"float64", "f8"},
+    {"float32", "f4"},
+    {"float16", "f2"},
+    {"bfloat16", "V2"},
+    {"int8", "i1"},
+    {"int16", "i2"},
+    {"int32", "i4"},
+    {"int64", "i8"},
+    {"uint8", "u1"},
+    {"uint16", "u2"},
+    {"uint32", "u4"},
+    {"uint64", "u8"},
+    {"bool", "b1"},
+    {"double", "f8"},
+    {"float", "f8"},
+    {"single", "f4"},
+    {"half", "f2"}};
+
 [[noreturn]] void fail(const std::string& message) { throw std::runtime_error(message); }
 
 struct Header {
@@ -150,13 +187,16 @@ std::pair<std::string_view, std::string_view> split(std::span<const std::byte> b
 std::string describe_unsupported(std::string_view code) {
   if (code.starts_with('O')) return "pickled Python objects";
   if (code.starts_with('U') || code.starts_with('S')) return "strings";
-  if (code.starts_with('c')) return "complex numbers";
+  if (code.find_first_of("cFDG") == 0) return "complex numbers";
   if (code.starts_with('M') || code.starts_with('m')) return "dates or durations";
   return "an unsupported type";
 }
 
 const ElementType& element_type(std::string_view descr) {
-  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  for (const auto& [spelling, usual] : kOtherSpellings) {
+    if (spelling == code) code = usual;
+  }
   for (const ElementType& type : kElementTypes) {
     if (type.code == code) return type;
   }

@@ -49,6 +49,13 @@ std::string run_session(Session session, const Operands& operands, const Request
 
 }  // namespace
 
+std::string explain(const Error& error) {
+  const std::string message = error.what();
+  const bool is_memory_limit =
+      error.status() == WINNOW_LIMIT_EXCEEDED && message.find("memory limit") != std::string::npos;
+  return is_memory_limit ? message + " (--memory-limit SIZE sets it)" : message;
+}
+
 std::vector<std::string> requested_outputs(const Request& request,
                                            std::span<const winnow_tensor_info> declared) {
   std::vector<std::string> names;
