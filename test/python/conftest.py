@@ -59,10 +59,23 @@ def plugins(tmp_path_factory):
 
 
 @pytest.fixture
-def graph_file(tmp_path):
-    """TopK, then UnravelIndex on its indices."""
+def write_graph(tmp_path):
     if "WINNOW_CLI" not in os.environ:
-        pytest.skip("WINNOW_CLI does not name the program that makes graph files")
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("WINNOW_CLI does not name the program that makes graph files")
+
+    def write(graph):
+        source, converted = tmp_path / "graph.json", tmp_path / "my gräph.wnn"
+        source.write_text(json.dumps(graph))
+        subprocess.run([os.environ["WINNOW_CLI"], "convert", source, converted], check=True)
+        return converted
+
+    return write
+
+
+@pytest.fixture
+def graph_file(write_graph):
+    """TopK, then UnravelIndex on its indices."""
     graph = {
         "inputs": [
             {"name": "x", "dtype": "float32", "shape": [-1, 4]},
@@ -74,10 +87,7 @@ def graph_file(tmp_path):
         ],
         "outputs": [{"name": "best"}, {"name": "at"}],
     }
-    source, converted = tmp_path / "graph.json", tmp_path / "my gräph.wnn"
-    source.write_text(json.dumps(graph))
-    subprocess.run([os.environ["WINNOW_CLI"], "convert", source, converted], check=True)
-    return converted
+    return write_graph(graph)
 
 
 @pytest.fixture

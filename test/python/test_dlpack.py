@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import sys
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -48,6 +49,49 @@ def test_types_and_strides(flatten, export, type_code):
     x = (np.arange(24) % 5).astype(type_code).reshape(4, 6)[::-1, 1::2].T
     (result,) = flatten.run(export(x))
     assert (result.dtype, result.tobytes()) == (x.dtype, x.tobytes())
+
+
+def unaligned(x):
+    copy = np.empty(x.nbytes + 1, np.uint8)[1:].view(x.dtype).reshape(x.shape)
+    copy[...] = x
+    return copy
+
+
+@pytest.mark.parametrize("export", PRODUCERS)
+@pytest.mark.parametrize("type_code", "dfehL")
+def test_unaligned_tensors(flatten, export, type_code):
+    block = unaligned(np.arange(24_000).astype(type_code).reshape(4, 6, 1000))
+    views = [
+        block,
+        block.T,
+        block[::-1, 1::2],
+        block[:, :1, ::-3],
+        block[1, 2, 3, ...],
+        block[:, :0],
+    ]
+    for x in [*views, np.lib.stride_tricks.as_strided(block, (3, 2, 5), (block.itemsize, 0, 0))]:
+        (result,) = flatten.run(export(x))
+        assert (result.dtype, result.tobytes()) == (x.dtype, x.tobytes())
+
+
+@pytest.mark.parametrize("export", PRODUCERS)
+def test_a_step_copies_an_unaligned_tensor_at_each_call(flatten, export):
+    x = unaligned(np.zeros((2, 2))).T
+    step = flatten.bind(export(x))
+    for x[0, 1] in (4, 5):
+        step()
+        assert step.outputs[0].tolist() == [0, x[0, 1], 0, 0]
+
+
+@pytest.mark.parametrize("export", [Versioned, np.asarray])
+def test_the_copy_of_a_broadcast_tensor_is_small(export):
+    x = np.broadcast_to(unaligned(np.arange(1000.0)), (1000, 1000))
+    tracemalloc.start()
+    found = winnow.argmax(export(x))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.tolist() == [999] * 1000
+    assert peak < x.nbytes / 10
 
 
 def test_a_read_only_tensor(scores):

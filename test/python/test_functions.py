@@ -122,10 +122,20 @@ def test_an_argument_that_can_change_is_read_each_time(scores):
 
 def test_more_settings_than_the_cache_holds():
     x = np.arange(100)
-    for k in [*range(100), *range(100)]:
-        assert winnow.topk(x, k).values.tolist() == list(range(99, 99 - k, -1))
+    for blank in [*range(100), *range(100)]:
+        tokens = winnow.ctc_greedy(np.eye(100)[None], blank=blank).tokens
+        assert tokens[0, :99].tolist() == np.delete(x, blank).tolist()
 
 
 def test_no_axis_is_refused_rather_than_taken_for_the_last(scores, refused):
     with refused("invalid_argument", "axis .* not None"):
         winnow.argmax(scores, None)
+
+
+def test_the_documented_differences_from_pytorch():
+    assert winnow.one_hot(-1, 3).tolist() == [0, 0, 1]
+    np.testing.assert_array_equal(winnow.unique([NAN, 1, NAN]), [1, NAN])
+    assert winnow.searchsorted(np.array([1, 2, NAN, NAN]), 1.5) == 1
+    assert len(winnow.nms([[[0, 0, 10, 1], [0, 0, 4, 1]]], [[[0.9, 0.8]]], 0.4)) == 2
+    head = np.float32([[[5, 2], [0.5, 0.5], [10, 4], [1, 1], [0.9, 0.8]]])
+    assert winnow.detect(head, iou_threshold=0.4).counts == 2

@@ -157,6 +157,17 @@ def test_files_that_hold_no_graph(graph_file, tmp_path, refused):
         Session.load(tmp_path / "graph.json")
 
 
+@pytest.mark.parametrize(
+    "contents",
+    [b"\0WNNW" * 9999, bytearray(9999), b"{}" * 9999, "{}" * 9999],
+    ids=["binary", "bytearray", "bytes", "text"],
+)
+def test_contents_in_place_of_a_path_are_not_quoted_whole(contents):
+    with pytest.raises(winnow.Error, match="not a path; write the contents to a file") as caught:
+        Session.load(contents)
+    assert len(str(caught.value)) < 200
+
+
 def test_every_kind_of_attribute_reaches_a_plugin(plugins):
     def echo(**attributes):
         return Session.for_op("Echo", plugins=plugins, **attributes).run(0)[0].tolist()

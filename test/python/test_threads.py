@@ -53,8 +53,34 @@ def test_a_second_thread_gets_the_right_answer_or_an_error(shared):
     ids=["large input", "large result"],
 )
 def test_a_long_run_lets_other_threads_go_on(operator, attributes, x):
+    assert releases_the_gil(winnow.Session.for_op(operator, threads=1, **attributes).bind(x))
+
+
+@pytest.mark.parametrize("stored", [100_000, 1], ids=["large constant", "large view"])
+def test_a_graph_that_is_long_inside_lets_other_threads_go_on(write_graph, stored):
+    table = {"name": "table", "dtype": "int64", "shape": [stored], "integers": [7] * stored}
+    graph = {
+        "inputs": [{"name": "x"}],
+        "constants": [table],
+        "ops": [
+            {"op_type": "Add", "op": {}, "inputs": ["table", "x"], "outputs": ["sums"]},
+            {
+                "op_type": "Expand",
+                "op": {"shape": [20, 100_000]},
+                "inputs": ["sums"],
+                "outputs": ["all"],
+            },
+            {"op_type": "ReduceSum", "op": {}, "inputs": ["all"], "outputs": ["y"]},
+        ],
+        "outputs": [{"name": "y"}],
+    }
+    step = winnow.Session.load(write_graph(graph), threads=1).bind(np.array(1))
+    assert releases_the_gil(step)
+    assert step.outputs[0].item() == 16_000_000
+
+
+def releases_the_gil(step):
     """Another thread can find the step busy only while the step has released the GIL."""
-    step = winnow.Session.for_op(operator, threads=1, **attributes).bind(x)
     step()
     found_busy = threading.Event()
     deadline = time.monotonic() + 30
@@ -67,7 +93,7 @@ def test_a_long_run_lets_other_threads_go_on(operator, attributes, x):
                 found_busy.set()
 
     in_four_threads(work)
-    assert found_busy.is_set()
+    return found_busy.is_set()
 
 
 BUSY_DAEMONS = """

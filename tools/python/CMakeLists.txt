@@ -24,6 +24,7 @@ function(winnow_add_python_module target name)
 endfunction()
 
 winnow_add_python_module(winnow_python _native
+  native/aligned_copy.cpp
   native/arrays.cpp
   native/context.cpp
   native/inputs.cpp

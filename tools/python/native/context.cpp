@@ -45,7 +45,7 @@ Reference create_context(PyObject* arguments) {
                                          .threads = threads,
                                          .memory_limit = memory_limit});
   for (const std::string& path : bytes_in(plugins)) context.load_plugin(path);
-  return wrap(ContextHandle{std::move(context), memory_limit});
+  return wrap(ContextHandle{std::move(context), memory_limit, tuple_size(plugins) > 0});
 }
 
 Reference list_tensor_attributes(PyObject* arguments) {

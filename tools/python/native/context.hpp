@@ -9,6 +9,7 @@ struct ContextHandle {
 
   Context context;
   uint64_t memory_limit;
+  bool has_plugins;
 };
 
 // _native.pyi gives the signatures of these functions.

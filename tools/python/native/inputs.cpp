@@ -1,6 +1,6 @@
 #include "inputs.hpp"
 
-#include "winnow/dlpack.h"
+#include "aligned_copy.hpp"
 
 namespace winnow::python {
 namespace {
@@ -14,6 +14,14 @@ std::string dtype_text(PyObject* array) {
   return bytes_of(Reference(PyUnicode_AsUTF8String(text.get())).get());
 }
 
+// False for any other object, and for an int that needs more than 64 bits.
+bool read_integer(PyObject* object, int64_t& value) {
+  if (!PyLong_CheckExact(object)) return false;
+  int overflow = 0;
+  value = PyLong_AsLongLongAndOverflow(object, &overflow);
+  return overflow == 0;
+}
+
 }  // namespace
 
 void import_input_conversion() {
@@ -23,11 +31,34 @@ void import_input_conversion() {
 winnow_tensor Input::read(PyObject* object, const winnow_tensor_info& declared) {
   if (object == Py_None) return {};
   try {
-    const winnow_tensor tensor = is_plain_array(object) ? hold_array(object) : winnow_tensor{};
+    if (unaligned_ != nullptr) return view_dlpack(*unaligned_);
+    winnow_tensor tensor{};
+    if (is_plain_array(object)) {
+      tensor = hold_array(object);
+    } else if (declared.dtype == WINNOW_NONE) {
+      tensor = hold_numbers(object);
+    }
     return tensor.dtype != WINNOW_NONE ? tensor : convert(object, declared);
   } catch (const Error& error) {
     throw Error(error.status(), std::string("'") + declared.name + "': " + error.what());
   }
+}
+
+// Parameters come as a float, an int or a short tuple of ints, and making arrays of them would take
+// longer than a small run. For any other object the type is WINNOW_NONE.
+winnow_tensor Input::hold_numbers(PyObject* object) {
+  if (PyFloat_CheckExact(object)) {
+    real_ = PyFloat_AsDouble(object);
+    return {&real_, WINNOW_FLOAT64};
+  }
+  if (read_integer(object, integers_[0])) return {integers_.data(), WINNOW_INT64};
+  const size_t count = PyTuple_CheckExact(object) ? tuple_size(object) : 0;
+  if (count == 0 || count > integers_.size()) return {};
+  for (size_t i = 0; i < count; ++i) {
+    if (!read_integer(tuple_item(object, i), integers_[i])) return {};
+  }
+  shape_[0] = static_cast<int64_t>(count);
+  return {integers_.data(), WINNOW_INT64, 1, shape_.data()};
 }
 
 winnow_tensor Input::hold_array(PyObject* array) {
@@ -76,8 +107,17 @@ winnow_tensor Input::take_dlpack(PyObject* capsule) {
   } else {
     throw Error(WINNOW_INVALID_ARGUMENT, "not a DLPack capsule, or one that was already used");
   }
+  return view_dlpack(*source);
+}
+
+winnow_tensor Input::view_dlpack(const DLTensor& source) {
+  // The conversion refuses an unaligned address, so it gets none.
+  DLTensor layout = source;
+  layout.data = nullptr;
   winnow_tensor tensor{};
-  checked(winnow_tensor_from_dlpack, source, &tensor);
+  checked(winnow_tensor_from_dlpack, &layout, &tensor);
+  if (source.data != nullptr)
+    tensor.data = static_cast<std::byte*>(source.data) + source.byte_offset;
   // A producer may point to its tensor's own dimensions, which another thread can change mid-run.
   for (int32_t axis = 0; axis < tensor.rank; ++axis) {
     shape_[axis] = tensor.shape[axis];
@@ -85,7 +125,15 @@ winnow_tensor Input::take_dlpack(PyObject* capsule) {
   }
   tensor.shape = shape_.data();
   if (tensor.strides != nullptr) tensor.strides = strides_.data();
-  return tensor;
+  if (reinterpret_cast<uintptr_t>(tensor.data) % winnow_dtype_size(tensor.dtype) == 0)
+    return tensor;
+
+  if (std::exchange(lasting_, false)) unaligned_ = &source;
+  const Dimensions source_strides = strides_;
+  if (tensor.strides != nullptr) tensor.strides = source_strides.data();
+  AlignedCopy copy = copy_aligned(tensor, strides_);
+  array_ = std::move(copy.storage);
+  return copy.tensor;
 }
 
 Inputs::Inputs(PyObject* objects, const winnow_session_info& session)

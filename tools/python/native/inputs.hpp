@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "winnow/dlpack.h"
 
 namespace winnow::python {
 
@@ -25,14 +26,20 @@ class Input {
   bool is_lasting() const { return lasting_; }
 
  private:
+  winnow_tensor hold_numbers(PyObject* object);
   winnow_tensor hold_array(PyObject* array);
   winnow_tensor convert(PyObject* object, const winnow_tensor_info& declared);
   winnow_tensor take_dlpack(PyObject* capsule);
+  winnow_tensor view_dlpack(const DLTensor& source);
   template <typename Managed>
   Managed* take(PyObject* capsule, const char* name, const char* used_name);
 
   Reference array_;
   std::shared_ptr<void> dlpack_;
+  // The tensor in dlpack_, if it is unaligned and its capsule can't be had again.
+  const DLTensor* unaligned_ = nullptr;
+  double real_;
+  Dimensions integers_;
   Dimensions shape_;
   Dimensions strides_;
   bool lasting_ = true;

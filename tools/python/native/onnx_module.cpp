@@ -8,13 +8,11 @@ namespace {
 
 PyObject* convert(PyObject* /*module*/, PyObject* arguments) {
   return guarded([&] {
-    const char* bytes = nullptr;
-    Py_ssize_t byte_count = 0;
+    PyObject* model = nullptr;
     const char* folder = nullptr;
-    unpack(arguments, "y#y", &bytes, &byte_count, &folder);
-    const std::span model(bytes, static_cast<size_t>(byte_count));
+    unpack(arguments, "Oy", &model, &folder);
     const Graph graph =
-        from_onnx::import_model(Context(1), std::as_bytes(model), {.folder = folder}).tail;
+        from_onnx::import_model(Context(1), view_bytes(model), {.folder = folder}).tail;
     return Reference(PyBytes_FromStringAndSize(static_cast<const char*>(graph.info().bytes),
                                                static_cast<Py_ssize_t>(graph.info().byte_count)));
   });

@@ -11,8 +11,12 @@ namespace {
 void raise_error(winnow_status status, const char* message) {
   try {
     const Reference type = import_from("winnow._errors", "Error");
+    const bool is_memory_limit =
+        status == WINNOW_LIMIT_EXCEEDED && std::strstr(message, "memory limit") != nullptr;
+    const Reference text(PyUnicode_FromFormat(
+        "%s%s", message, is_memory_limit ? " (the keyword memory_limit=BYTES sets it)" : ""));
     const Reference error =
-        call(type.get(), make_text(winnow_status_name(status)).get(), make_text(message).get());
+        call(type.get(), make_text(winnow_status_name(status)).get(), text.get());
     PyErr_SetObject(type.get(), error.get());
   } catch (const PythonError&) {
     // What kept the error from being made is raised in its place.
@@ -44,6 +48,13 @@ Reference make_text(const char* text) {
 
 Reference make_integers(const int64_t* values, size_t count) {
   return make_tuple(count, [&](size_t i) { return Reference(PyLong_FromLongLong(values[i])); });
+}
+
+std::span<const std::byte> view_bytes(PyObject* bytes) {
+  char* data = nullptr;
+  Py_ssize_t size = 0;
+  if (PyBytes_AsStringAndSize(bytes, &data, &size) != 0) throw PythonError();
+  return std::as_bytes(std::span(data, static_cast<size_t>(size)));
 }
 
 std::string bytes_of(PyObject* bytes) {

@@ -1,11 +1,13 @@
 // Owned references, calls and errors over CPython's C API. The module keeps to the limited API.
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
+// Python 3.13's headers ignore PY_SSIZE_T_CLEAN, so a module built with them fails on 3.12 at any
+// format with a '#'. The macro is left out so that such a format fails in every build before 3.13.
 #include <Python.h>
 
 #include <exception>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -101,6 +103,8 @@ Reference import_from(const char* module, const char* name);
 // Null gives "". Names come from files and plugins, so bad UTF-8 is replaced rather than refused.
 Reference make_text(const char* text);
 Reference make_integers(const int64_t* values, size_t count);
+// The view is valid for as long as the object lives.
+std::span<const std::byte> view_bytes(PyObject* bytes);
 std::string bytes_of(PyObject* bytes);
 std::vector<std::string> bytes_in(PyObject* tuple);
 

@@ -3,11 +3,6 @@
 namespace winnow::python {
 namespace {
 
-// Smaller runs keep the GIL. They end within microseconds, and winning the GIL back from a busy
-// thread takes milliseconds.
-constexpr double kManyInputElements = 1 << 14;
-constexpr uint64_t kManyResultBytes = 1 << 17;
-
 // The state behind the library's allocate_output callback.
 class Placement {
  public:
@@ -29,6 +24,8 @@ class Placement {
     if (is_long_) gil_.release();
   }
 
+  Clock::duration waited_for_gil() const { return gil_.waited(); }
+
   void finish() {
     gil_.acquire();
     if (failure_) std::rethrow_exception(failure_);
@@ -40,7 +37,8 @@ class Placement {
     if (size > memory_limit_ - placed_) {
       throw Error(WINNOW_LIMIT_EXCEEDED, "results of " + std::to_string(placed_ + size) +
                                              " bytes exceed the session's memory limit of " +
-                                             std::to_string(memory_limit_) + " bytes");
+                                             std::to_string(memory_limit_) +
+                                             " bytes; raise the memory limit");
     }
     placed_ += size;
     void* memory = results_.place(index, tensor, size, gil_);
@@ -78,25 +76,32 @@ class NewArrays final : public Results {
 
 }  // namespace
 
-// Nothing of the session is read after the run: without the GIL, another thread may have it by
-// then.
-void run_session(const SessionHandle& session, const Inputs& inputs,
-                 std::span<winnow_output> outputs, Results& results) {
-  Placement placement(results, session.memory_limit, inputs.element_count() >= kManyInputElements);
+// Nothing of the library's session is read after the run: without the GIL, another thread may have
+// it by then.
+void run_session(SessionHandle& session, const Inputs& inputs, std::span<winnow_output> outputs,
+                 Results& results) {
+  const bool has_many_inputs = inputs.element_count() >= kManyInputElements;
+  const bool is_timed = session.effort == Effort::as_last_time && !has_many_inputs;
+  const bool is_long =
+      is_timed ? session.was_long : has_many_inputs || session.effort == Effort::large;
+  Placement placement(results, session.memory_limit, is_long);
   const winnow_run_options options{.struct_size = sizeof(winnow_run_options),
                                    .allocate_output = Placement::allocate,
                                    .allocate_output_user_data = &placement};
   winnow_error error;
+  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
   placement.release_gil_if_long();
   const winnow_status status =
       winnow_session_run(session.session.get(), inputs.tensors().data(), inputs.tensors().size(),
                          outputs.data(), outputs.size(), &options, &error);
   placement.finish();
   if (status != WINNOW_OK) throw Error(status, error.message);
+  if (is_timed)
+    session.was_long = Clock::now() - start - placement.waited_for_gil() >= kLongRunTime;
 }
 
 Reference run_into_new_arrays(PyObject* session, PyObject* objects) {
-  const auto& handle = unwrap<SessionHandle>(session);
+  auto& handle = unwrap<SessionHandle>(session);
   const Inputs inputs(objects, handle.info);
   std::vector<winnow_output> outputs(handle.info.output_count);
   NewArrays results(outputs.size());

@@ -3,30 +3,11 @@
 
 #include <span>
 
+#include "gil.hpp"
 #include "inputs.hpp"
 #include "session.hpp"
 
 namespace winnow::python {
-
-// The thread's hold on the GIL during a run. It is held at first and in the end.
-class Gil {
- public:
-  Gil() = default;
-  Gil(const Gil&) = delete;
-  Gil& operator=(const Gil&) = delete;
-  ~Gil() { acquire(); }
-
-  void release() {
-    if (released_ == nullptr) released_ = PyEval_SaveThread();
-  }
-  void acquire() {
-    if (released_ == nullptr) return;
-    without_unwinding([this] { PyEval_RestoreThread(std::exchange(released_, nullptr)); });
-  }
-
- private:
-  PyThreadState* released_ = nullptr;
-};
 
 // Where a run's results go.
 class Results {
@@ -39,8 +20,8 @@ class Results {
 };
 
 // `outputs` has a zeroed entry for each of the session's, and may serve any number of runs.
-void run_session(const SessionHandle& session, const Inputs& inputs,
-                 std::span<winnow_output> outputs, Results& results);
+void run_session(SessionHandle& session, const Inputs& inputs, std::span<winnow_output> outputs,
+                 Results& results);
 
 // A list of new arrays. `objects` is a tuple of inputs.
 Reference run_into_new_arrays(PyObject* session, PyObject* objects);

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "context.hpp"
+#include "gil.hpp"
 #include "inputs.hpp"
 
 namespace winnow::python {
@@ -51,19 +52,21 @@ Reference create_session_for_op(PyObject* arguments) {
   }
   const auto& handle = unwrap<ContextHandle>(context);
   return wrap(SessionHandle(Session::for_op(handle.context, type, attributes, bytes_in(outputs)),
-                            handle.memory_limit));
+                            handle.memory_limit,
+                            handle.has_plugins ? Effort::as_last_time : Effort::small));
 }
 
 Reference create_session_for_graph(PyObject* arguments) {
   PyObject* context = nullptr;
-  const char* bytes = nullptr;
-  Py_ssize_t byte_count = 0;
+  PyObject* file = nullptr;
   PyObject* outputs = nullptr;
-  unpack(arguments, "Oy#O", &context, &bytes, &byte_count, &outputs);
+  unpack(arguments, "OOO", &context, &file, &outputs);
   const auto& handle = unwrap<ContextHandle>(context);
-  const Graph graph(handle.context, bytes, static_cast<size_t>(byte_count));
-  return wrap(
-      SessionHandle(Session(handle.context, graph, bytes_in(outputs)), handle.memory_limit));
+  const std::span bytes = view_bytes(file);
+  const Graph graph(handle.context, bytes.data(), bytes.size());
+  const Effort effort = bytes.size() >= kManyGraphBytes ? Effort::large : Effort::as_last_time;
+  return wrap(SessionHandle(Session(handle.context, graph, bytes_in(outputs)), handle.memory_limit,
+                            effort));
 }
 
 Reference list_names(PyObject* session) {

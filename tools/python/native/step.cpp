@@ -96,7 +96,7 @@ class Step final : public Results {
 
   Reference session_capsule_;
   Reference objects_;
-  const SessionHandle& session_;
+  SessionHandle& session_;
   Inputs inputs_;
   std::vector<winnow_output> outputs_;
   std::vector<OutputBuffer> buffers_;

@@ -3,6 +3,7 @@
 import numbers
 import operator
 import os
+import reprlib
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -14,12 +15,21 @@ from ._tensors import TensorLike
 Path: TypeAlias = str | os.PathLike[str]
 AttributeValue: TypeAlias = bool | int | float | str | Sequence[int] | Sequence[float] | TensorLike
 
+# Linux's PATH_MAX, which is larger than that of macOS.
+_LONGEST_PATH = 4096
+
+
+def quoted(value: object) -> str:
+    """A repr that stays short, even of a file's whole contents."""
+    # reprlib would make the whole repr of bytes before it cuts that.
+    return reprlib.repr(value[:100] if isinstance(value, bytes | bytearray) else value)
+
 
 def integer(name: str, value: Any, lowest: int = -(2**63), highest: int = 2**63 - 1) -> int:
     try:
         number = operator.index(value)
     except TypeError:
-        raise Error("invalid_argument", f"{name} = {value!r} is not an integer") from None
+        raise Error("invalid_argument", f"{name} = {quoted(value)} is not an integer") from None
     if not lowest <= number <= highest:
         raise Error("invalid_argument", f"{name} is outside [{lowest}, {highest}]")
     return number
@@ -27,7 +37,9 @@ def integer(name: str, value: Any, lowest: int = -(2**63), highest: int = 2**63 
 
 def text(name: str, value: object) -> bytes:
     if not isinstance(value, str) or "\0" in value:
-        raise Error("invalid_argument", f"{name} = {value!r} is not a string without null bytes")
+        raise Error(
+            "invalid_argument", f"{name} = {quoted(value)} is not a string without null bytes"
+        )
     return value.encode(errors="backslashreplace")
 
 
@@ -36,14 +48,16 @@ def path(name: str, value: Path) -> bytes:
         encoded = os.fsencode(value)
     except (TypeError, ValueError):
         encoded = None
-    if not encoded or b"\0" in encoded:
-        raise Error("invalid_argument", f"{name} = {value!r} is not a path")
+    if not encoded or len(encoded) > _LONGEST_PATH or b"\0" in encoded:
+        is_contents = encoded or isinstance(value, bytearray | memoryview)
+        remedy = "; write the contents to a file, and give its path" if is_contents else ""
+        raise Error("invalid_argument", f"{name} = {quoted(value)} is not a path{remedy}")
     return encoded
 
 
 def items(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise Error("invalid_argument", f"{name} = {values!r} is not a list")
+        raise Error("invalid_argument", f"{name} = {quoted(values)} is not a list")
     return tuple(values)
 
 
@@ -82,7 +96,5 @@ def _number(name: str, value: Any) -> int | float:
         return float(value)
     if hasattr(value, "__index__"):
         return integer(name, value)
-    raise Error(
-        "invalid_argument",
-        f"attribute {name} takes a number, a bool, a name or a list of numbers, not {value!r}",
-    )
+    kinds = "a number, a bool, a name or a list of numbers"
+    raise Error("invalid_argument", f"attribute {name} takes {kinds}, not {quoted(value)}")

@@ -14,21 +14,26 @@ from ._tensors import Array
 _SESSIONS_KEPT = 32
 _BYTES_KEPT_PER_SESSION = 16 << 20
 
+# Makes a named tuple of a run's results, without the Python call that _make costs.
+named = tuple.__new__
+
 
 class CachedOperator(threading.local):
     """Runs one operator. Each thread gets sessions of its own, so there is no lock for threads to
     wait on or for a forked child to inherit."""
 
     def __init__(self, name: str, outputs: tuple[str, ...], attributes: tuple[str, ...]) -> None:
-        def create(threads: int | None, *values: Any) -> "_native._Session":
+        def create(
+            threads: int | None, memory_limit: int | None, *values: Any
+        ) -> "_native._Session":
             # None leaves out an attribute that has no default. For any other it is an error.
             defaults = operators()[name].attributes if any(v is None for v in values) else {}
-            named = {
+            given = {
                 key: value
                 for key, value in zip(attributes, values, strict=True)
                 if value is not None or defaults[key] is not None
             }
-            return create_for_op(find_context(threads), name, named, outputs)
+            return create_for_op(find_context(threads, memory_limit), name, given, outputs)
 
         def create_to_keep(*settings: Any) -> "_native._Session":
             if not all(map(_is_constant, settings)):
@@ -40,7 +45,7 @@ class CachedOperator(threading.local):
         self._find = functools.lru_cache(_SESSIONS_KEPT, typed=True)(create_to_keep)
 
     def run(self, inputs: tuple[object, ...], *settings: Any) -> list[Array]:
-        """`settings` is the number of threads, then the attributes' values in their order."""
+        """`settings` is the number of threads, the memory limit, then the attributes' values."""
         try:
             session = self._find(*settings)
         except TypeError:
@@ -54,17 +59,6 @@ class CachedOperator(threading.local):
                 self._find.cache_clear()
 
 
-class _Integers(tuple[int, ...]):
-    """Marks a tuple of ints alone, since the cache can't tell (2, 2) from (2.0, 2)."""
-
-
-def as_setting(values: object) -> object:
-    """Lets a list or a tuple of integers be part of a session's key."""
-    if isinstance(values, list | tuple) and all(type(value) is int for value in values):
-        return _Integers(values)
-    return values
-
-
 def _is_constant(value: object) -> bool:
     """A PyTorch tensor has a hash too, but its value can change."""
-    return value is None or isinstance(value, int | float | str | np.generic | _Integers)
+    return value is None or isinstance(value, int | float | str | np.generic)

@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._cache import CachedOperator, as_setting
+from ._cache import CachedOperator, named
+from ._parameters import integer, integers
 from ._tensors import Array, TensorLike, from_numbers
 
 IndexType: TypeAlias = Literal["int64", "int32", "uint16", "uint8", "float32"]
@@ -26,10 +27,10 @@ _argmax = CachedOperator("ArgMax", ("indices",), _SEARCH)
 _argmin = CachedOperator("ArgMin", ("indices",), _SEARCH)
 _max = CachedOperator("ArgMax", _BOTH, _SEARCH)
 _min = CachedOperator("ArgMin", _BOTH, _SEARCH)
-_topk = CachedOperator("TopK", _BOTH, ("k", "axis", "largest", "sorted", "nan", "index_type"))
+_topk = CachedOperator("TopK", _BOTH, ("axis", "largest", "sorted", "nan", "index_type"))
 _mode = CachedOperator("Mode", _BOTH, ("axis", "keepdims", "index_type"))
-_one_hot = CachedOperator("OneHot", ("y",), ("depth", "axis", "negative"))
-_unravel_index = CachedOperator("UnravelIndex", ("coordinates",), ("dims",))
+_one_hot = CachedOperator("OneHot", ("y",), ("axis", "negative"))
+_unravel_index = CachedOperator("UnravelIndex", ("coordinates",), ())
 
 
 def argmax(
@@ -41,9 +42,10 @@ def argmax(
     nan: NanRule = "propagate",
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The index of the largest element along an axis."""
-    return _argmax.run((x,), threads, axis, keepdims, tie, nan, index_type)[0]
+    return _argmax.run((x,), threads, memory_limit, axis, keepdims, tie, nan, index_type)[0]
 
 
 def argmin(
@@ -55,9 +57,10 @@ def argmin(
     nan: NanRule = "propagate",
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The index of the smallest element along an axis."""
-    return _argmin.run((x,), threads, axis, keepdims, tie, nan, index_type)[0]
+    return _argmin.run((x,), threads, memory_limit, axis, keepdims, tie, nan, index_type)[0]
 
 
 def max(
@@ -69,9 +72,12 @@ def max(
     nan: NanRule = "propagate",
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The largest element along an axis, and its index."""
-    return Selection._make(_max.run((x,), threads, axis, keepdims, tie, nan, index_type))
+    return named(
+        Selection, _max.run((x,), threads, memory_limit, axis, keepdims, tie, nan, index_type)
+    )
 
 
 def min(
@@ -83,9 +89,12 @@ def min(
     nan: NanRule = "propagate",
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The smallest element along an axis, and its index."""
-    return Selection._make(_min.run((x,), threads, axis, keepdims, tie, nan, index_type))
+    return named(
+        Selection, _min.run((x,), threads, memory_limit, axis, keepdims, tie, nan, index_type)
+    )
 
 
 def topk(
@@ -98,9 +107,13 @@ def topk(
     nan: NanRule = "propagate",
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The k largest or smallest elements along an axis, and their indices."""
-    return Selection._make(_topk.run((x,), threads, k, axis, largest, sorted, nan, index_type))
+    inputs = (x, integer("k", k))
+    return named(
+        Selection, _topk.run(inputs, threads, memory_limit, axis, largest, sorted, nan, index_type)
+    )
 
 
 def mode(
@@ -110,9 +123,10 @@ def mode(
     keepdims: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The smallest of the most frequent values along an axis, and its last index."""
-    return Selection._make(_mode.run((x,), threads, axis, keepdims, index_type))
+    return named(Selection, _mode.run((x,), threads, memory_limit, axis, keepdims, index_type))
 
 
 def one_hot(
@@ -124,6 +138,7 @@ def one_hot(
     off: TensorLike | None = None,
     negative: Literal["wrap", "off"] = "wrap",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """For each index, a line of `depth` elements that is `on` there and `off` elsewhere.
 
@@ -131,7 +146,8 @@ def one_hot(
     else bool, int64 or float32 as the Python numbers need. With neither, it is float32.
     """
     levels = () if on is None and off is None else _one_hot_levels(on, off)
-    return _one_hot.run((indices, None, *levels), threads, depth, axis, negative)[0]
+    inputs = (indices, integer("depth", depth), *levels)
+    return _one_hot.run(inputs, threads, memory_limit, axis, negative)[0]
 
 
 def _one_hot_levels(on: Any, off: Any) -> tuple[object, ...]:
@@ -148,8 +164,12 @@ def _one_hot_levels(on: Any, off: Any) -> tuple[object, ...]:
 
 
 def unravel_index(
-    indices: TensorLike, dims: int | Sequence[int] | Array, *, threads: int | None = None
+    indices: TensorLike,
+    dims: int | Sequence[int] | Array,
+    *,
+    threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> tuple[Array, ...]:
     """The coordinates of flat row-major indices into a shape: one array for each dimension."""
-    (coordinates,) = _unravel_index.run((indices,), threads, as_setting(dims))
+    (coordinates,) = _unravel_index.run((indices, integers("dims", dims)), threads, memory_limit)
     return tuple(coordinates[axis, ...] for axis in range(len(coordinates)))

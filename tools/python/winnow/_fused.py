@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ._cache import CachedOperator, as_setting
+from ._cache import CachedOperator, named
 from ._functions import IndexType
+from ._parameters import integer, integers, real
 from ._tensors import Array, TensorLike
 
 
@@ -33,17 +34,11 @@ class Transcript(NamedTuple):
     counts: Array
 
 
-_sample = CachedOperator(
-    "Sample", Draw._fields, ("temperature", "top_k", "top_p", "min_p", "temperature_last")
-)
+_sample = CachedOperator("Sample", Draw._fields, ("temperature_last",))
 _detect = CachedOperator(
-    "Detect",
-    Detections._fields,
-    ("score_threshold", "iou_threshold", "max_detections", "class_agnostic", "scale", "zero_point"),
+    "Detect", Detections._fields, ("max_detections", "class_agnostic", "scale", "zero_point")
 )
-_resize_argmax = CachedOperator(
-    "ResizeArgMax", ("indices",), ("size", "align_corners", "index_type")
-)
+_resize_argmax = CachedOperator("ResizeArgMax", ("indices",), ("align_corners", "index_type"))
 _ctc_greedy = CachedOperator("CtcGreedy", Transcript._fields, ("blank",))
 
 
@@ -57,11 +52,18 @@ def sample(
     min_p: float = 0.0,
     temperature_last: bool = False,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Draw:
     """Draws a token from each row of logits, given a number from [0, 1) for each."""
-    settings = (temperature, top_k, top_p, min_p, temperature_last)
-    uniform = float(uniform) if type(uniform) is int else uniform
-    return Draw._make(_sample.run((logits, uniform), threads, *settings))
+    inputs = (
+        logits,
+        real("uniform", uniform) if type(uniform) is int else uniform,
+        real("temperature", temperature),
+        integer("top_k", top_k),
+        real("top_p", top_p),
+        real("min_p", min_p),
+    )
+    return named(Draw, _sample.run(inputs, threads, memory_limit, temperature_last))
 
 
 def detect(
@@ -74,10 +76,16 @@ def detect(
     scale: float = 1.0,
     zero_point: int = 0,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Detections:
     """The boxes in a detector's head of [images, 4 + classes, candidates]."""
-    settings = (score_threshold, iou_threshold, max_detections, class_agnostic, scale, zero_point)
-    return Detections._make(_detect.run((head,), threads, *settings))
+    inputs = (head, real("score_threshold", score_threshold), real("iou_threshold", iou_threshold))
+    return named(
+        Detections,
+        _detect.run(
+            inputs, threads, memory_limit, max_detections, class_agnostic, scale, zero_point
+        ),
+    )
 
 
 def resize_argmax(
@@ -87,9 +95,11 @@ def resize_argmax(
     align_corners: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The best class at each place, once [batch, classes, height, width] is resized bilinearly."""
-    return _resize_argmax.run((x,), threads, as_setting(size), align_corners, index_type)[0]
+    inputs = (x, integers("size", size))
+    return _resize_argmax.run(inputs, threads, memory_limit, align_corners, index_type)[0]
 
 
 def ctc_greedy(
@@ -98,6 +108,7 @@ def ctc_greedy(
     *,
     blank: int = 0,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Transcript:
     """The best class of each frame of [batch, frames, classes], without repeats and blanks."""
-    return Transcript._make(_ctc_greedy.run((logits, lengths), threads, blank))
+    return named(Transcript, _ctc_greedy.run((logits, lengths), threads, memory_limit, blank))

@@ -1,23 +1,21 @@
 """Functions for the operators that find places, and move elements to or from them."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._cache import CachedOperator, as_setting
+from ._cache import CachedOperator
+from ._errors import Error
 from ._functions import IndexType
+from ._parameters import integer, integers, real
 from ._tensors import Array, TensorLike, typed_like
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min", "mean"]
 
-_nms = CachedOperator(
-    "NonMaxSuppression",
-    ("selected",),
-    ("iou_threshold", "score_threshold", "max_output", "center_point_box"),
-)
+_nms = CachedOperator("NonMaxSuppression", ("selected",), ("center_point_box",))
 _nonzero = CachedOperator("NonZero", ("coordinates",), ("index_type",))
-_ravel_index = CachedOperator("RavelIndex", ("indices",), ("dims",))
+_ravel_index = CachedOperator("RavelIndex", ("indices",), ())
 _gather = CachedOperator("Gather", ("y",), ("axis",))
 _gather_elements = CachedOperator("GatherElements", ("y",), ("axis",))
 _gather_nd = CachedOperator("GatherND", ("y",), ("batch_dims",))
@@ -36,19 +34,32 @@ def nms(
     max_output: int | None = None,
     center_point_box: bool = False,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The best boxes of each image and class that overlap no better one.
 
     Boxes are [images, n, 4] and scores [images, classes, n]. Each row of the result is an image, a
     class and a box.
     """
-    settings = (iou_threshold, score_threshold, max_output, center_point_box)
-    return _nms.run((boxes, scores), threads, *settings)[0]
+    inputs = (
+        boxes,
+        scores,
+        None if max_output is None else integer("max_output", max_output),
+        real("iou_threshold", iou_threshold),
+        None if score_threshold is None else real("score_threshold", score_threshold),
+    )
+    return _nms.run(inputs, threads, memory_limit, center_point_box)[0]
 
 
-def nonzero(x: TensorLike, *, index_type: IndexType = "int64", threads: int | None = None) -> Array:
+def nonzero(
+    x: TensorLike,
+    *,
+    index_type: IndexType = "int64",
+    threads: int | None = None,
+    memory_limit: int | None = None,
+) -> Array:
     """The coordinates of the elements that are not zero, as [rank, count]."""
-    return _nonzero.run((x,), threads, index_type)[0]
+    return _nonzero.run((x,), threads, memory_limit, index_type)[0]
 
 
 def ravel_index(
@@ -56,31 +67,55 @@ def ravel_index(
     dims: int | Sequence[int] | Array,
     *,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The flat row-major indices of coordinates, which have one array for each dimension."""
-    planes = np.stack(coordinates) if isinstance(coordinates, tuple) else coordinates
-    return _ravel_index.run((planes,), threads, as_setting(dims))[0]
+    planes = _stack(coordinates) if isinstance(coordinates, tuple) else coordinates
+    return _ravel_index.run((planes, integers("dims", dims)), threads, memory_limit)[0]
+
+
+def _stack(coordinates: tuple[Any, ...]) -> Array:
+    try:
+        return np.stack(coordinates)
+    except (TypeError, ValueError, RuntimeError) as error:
+        reason = f"expected one array for each dimension, all of one shape: {error}"
+        raise Error("invalid_argument", f"'coordinates': {reason}") from error
 
 
 def gather(
-    data: TensorLike, indices: TensorLike, axis: int = 0, *, threads: int | None = None
+    data: TensorLike,
+    indices: TensorLike,
+    axis: int = 0,
+    *,
+    threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The slices at the indices along an axis, like numpy.take."""
-    return _gather.run((data, indices), threads, axis)[0]
+    return _gather.run((data, indices), threads, memory_limit, axis)[0]
 
 
 def gather_elements(
-    data: TensorLike, indices: TensorLike, axis: int = 0, *, threads: int | None = None
+    data: TensorLike,
+    indices: TensorLike,
+    axis: int = 0,
+    *,
+    threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """One element along an axis for each index, like torch.gather."""
-    return _gather_elements.run((data, indices), threads, axis)[0]
+    return _gather_elements.run((data, indices), threads, memory_limit, axis)[0]
 
 
 def gather_nd(
-    data: TensorLike, indices: TensorLike, *, batch_dims: int = 0, threads: int | None = None
+    data: TensorLike,
+    indices: TensorLike,
+    *,
+    batch_dims: int = 0,
+    threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The slices at the coordinates that the last axis of `indices` lists."""
-    return _gather_nd.run((data, indices), threads, batch_dims)[0]
+    return _gather_nd.run((data, indices), threads, memory_limit, batch_dims)[0]
 
 
 def scatter_elements(
@@ -91,10 +126,13 @@ def scatter_elements(
     *,
     reduction: Reduction = "none",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """A copy of `data` with one element along an axis updated for each index."""
     updates = typed_like(updates, "updates", data)
-    return _scatter_elements.run((data, indices, updates), threads, axis, reduction)[0]
+    return _scatter_elements.run((data, indices, updates), threads, memory_limit, axis, reduction)[
+        0
+    ]
 
 
 def scatter_nd(
@@ -104,19 +142,27 @@ def scatter_nd(
     *,
     reduction: Reduction = "none",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """A copy of `data` with the slices at the given coordinates updated."""
     updates = typed_like(updates, "updates", data)
-    return _scatter_nd.run((data, indices, updates), threads, reduction)[0]
+    return _scatter_nd.run((data, indices, updates), threads, memory_limit, reduction)[0]
 
 
 def compress(
-    x: TensorLike, condition: TensorLike, axis: int | None = None, *, threads: int | None = None
+    x: TensorLike,
+    condition: TensorLike,
+    axis: int | None = None,
+    *,
+    threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The slices along an axis, or the elements of the flattened input, where `condition` holds."""
-    return _compress.run((x, condition), threads, axis)[0]
+    return _compress.run((x, condition), threads, memory_limit, axis)[0]
 
 
-def hardmax(x: TensorLike, axis: int = -1, *, threads: int | None = None) -> Array:
+def hardmax(
+    x: TensorLike, axis: int = -1, *, threads: int | None = None, memory_limit: int | None = None
+) -> Array:
     """1 at the first largest element along an axis, and 0 elsewhere."""
-    return _hardmax.run((x,), threads, axis)[0]
+    return _hardmax.run((x,), threads, memory_limit, axis)[0]

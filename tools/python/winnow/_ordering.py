@@ -3,13 +3,14 @@
 from itertools import compress, product
 from typing import Any
 
-from ._cache import CachedOperator
+from ._cache import CachedOperator, named
 from ._functions import IndexType, Selection
+from ._parameters import flag, integer
 from ._tensors import Array, TensorLike, typed_like
 
 _BOTH = Selection._fields
 _sort = CachedOperator("Sort", _BOTH, ("axis", "descending", "index_type"))
-_kthvalue = CachedOperator("KthValue", _BOTH, ("k", "axis", "keepdims", "index_type"))
+_kthvalue = CachedOperator("KthValue", _BOTH, ("axis", "keepdims", "index_type"))
 _median = CachedOperator("Median", _BOTH, ("axis", "keepdims", "index_type"))
 _searchsorted = CachedOperator("SearchSorted", ("indices",), ("right", "index_type"))
 
@@ -21,9 +22,10 @@ def sort(
     descending: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The elements along an axis in stable order, and where each came from."""
-    return Selection._make(_sort.run((x,), threads, axis, descending, index_type))
+    return named(Selection, _sort.run((x,), threads, memory_limit, axis, descending, index_type))
 
 
 def kthvalue(
@@ -34,9 +36,13 @@ def kthvalue(
     keepdims: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The k-th smallest element along an axis, counted from 1, and its index."""
-    return Selection._make(_kthvalue.run((x,), threads, k, axis, keepdims, index_type))
+    inputs = (x, integer("k", k))
+    return named(
+        Selection, _kthvalue.run(inputs, threads, memory_limit, axis, keepdims, index_type)
+    )
 
 
 def median(
@@ -46,9 +52,10 @@ def median(
     keepdims: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Selection:
     """The lower middle element along an axis, or the first NaN, and its index."""
-    return Selection._make(_median.run((x,), threads, axis, keepdims, index_type))
+    return named(Selection, _median.run((x,), threads, memory_limit, axis, keepdims, index_type))
 
 
 def searchsorted(
@@ -58,9 +65,15 @@ def searchsorted(
     right: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
-    """Where each element of `x` would go in the last axis of `sorted`, which has its type."""
-    return _searchsorted.run((sorted, typed_like(x, "x", sorted)), threads, right, index_type)[0]
+    """Where each element of `x` would go in the last axis of `sorted`, which has its type.
+
+    Python numbers are placed by their exact values, even if that type can't hold them.
+    """
+    # An element is below a number just if it is below the number rounded up, and likewise above.
+    x = typed_like(x, "x", sorted, "down" if flag("right", right) else "up")
+    return _searchsorted.run((sorted, x), threads, memory_limit, right, index_type)[0]
 
 
 def _unique_outputs(*wanted: bool) -> tuple[str, ...]:
@@ -84,6 +97,7 @@ def unique(
     return_inverse: bool = False,
     return_counts: bool = False,
     threads: int | None = None,
+    memory_limit: int | None = None,
 ) -> Any:
     """The distinct elements, or with `axis` the distinct slices.
 
@@ -92,5 +106,5 @@ def unique(
     """
     wanted = (bool(return_index), bool(return_inverse), bool(return_counts))
     settings = {"sorted": sorted} if axis is None else {"sorted": sorted, "axis": axis}
-    results = _unique[wanted, tuple(settings)].run((x,), threads, *settings.values())
+    results = _unique[wanted, tuple(settings)].run((x,), threads, memory_limit, *settings.values())
     return tuple(results) if any(wanted) else results[0]

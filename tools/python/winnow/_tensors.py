@@ -1,6 +1,7 @@
 """Brings whatever the extension module can't read directly to an array or a DLPack capsule."""
 
-from typing import Any, Protocol, TypeAlias
+import contextlib
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,7 @@ class SupportsDLPack(Protocol):
 
 Array: TypeAlias = NDArray[Any]
 TensorLike: TypeAlias = ArrayLike | SupportsDLPack
+Rounding: TypeAlias = Literal["nearest", "up", "down"]
 
 
 def find_dtype(name: str) -> np.dtype[Any]:
@@ -60,7 +62,12 @@ def _readable_array(value: Array | np.generic) -> tuple[Array, bool]:
     array = np.asarray(value)
     if array.dtype.isnative and array.flags.aligned:
         return array, True
-    return array.astype(array.dtype.newbyteorder("=")), False
+    native = array.dtype.newbyteorder("=")
+    if 0 not in array.strides:
+        return array.astype(native), False
+    # An axis that is broadcast stays so, and takes no memory.
+    stored = array[tuple(slice(None if stride else 1) for stride in array.strides)]
+    return np.broadcast_to(stored.astype(native), array.shape), False
 
 
 def _export(tensor: Any) -> object:
@@ -80,26 +87,70 @@ def _rounds_integers(numbers: Any, array: Array) -> bool:
     return all(isinstance(number, int) for number in np.asarray(numbers, dtype=object).flat)
 
 
-def from_numbers(numbers: Any, name: str, dtype: np.dtype[Any] | None = None) -> Array:
+def from_numbers(
+    numbers: Any, name: str, dtype: np.dtype[Any] | None = None, rounding: Rounding = "nearest"
+) -> Array:
     """A floating-point `dtype` may round the numbers; any other must hold them exactly."""
     array = np.asarray(numbers)
     if array.dtype.kind in "OSU" or _rounds_integers(numbers, array):
         raise Error("invalid_argument", f"'{name}': expected numbers that fit in 64 bits")
-    if dtype is None:
+    if dtype is None or not (_is_real(dtype) and _is_real(array.dtype)):
+        # The run refuses a type that it lacks, and names it.
         return array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
-    overflows = np.any(np.isinf(converted) & np.isfinite(array))
-    if overflows or (dtype.kind in "iub" and not np.array_equal(converted, array)):
+        if dtype.kind in "iub":
+            is_exact = (array.dtype.kind in "iub" or _is_small(array)) and (
+                converted == array
+            ).all()
+            return converted if is_exact else _exact_integers(numbers, name, dtype)
+        if rounding != "nearest":
+            return _directed(converted, _exact(numbers, array), rounding)
+    if np.any(np.isinf(converted) & np.isfinite(array)):
         raise Error("invalid_argument", f"'{name}': {dtype} cannot hold {array}")
     return converted
 
 
-def typed_like(value: TensorLike, name: str, model: TensorLike) -> TensorLike:
+def _is_real(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fiub" or dtype.name == "bfloat16"
+
+
+def _is_small(array: Array) -> bool:
+    """Whether float64 holds each integer up to the size of the numbers."""
+    return not np.count_nonzero(abs(array.astype(np.float64)) >= 2.0**53)
+
+
+def _exact(numbers: Any, array: Array) -> Array:
+    """NumPy compares an int with a float in float64, whereas Python compares them exactly."""
+    return array.astype(np.float64) if _is_small(array) else np.asarray(numbers, dtype=object)
+
+
+def _exact_integers(numbers: Any, name: str, dtype: np.dtype[Any]) -> Array:
+    """Converts one number at a time, since a float among large ints makes NumPy round them."""
+    exact = np.asarray(numbers, dtype=object)
+    with contextlib.suppress(OverflowError, ValueError):
+        converted = exact.astype(dtype)
+        if np.all(converted.astype(object) == exact):
+            return converted
+    raise Error("invalid_argument", f"'{name}': {dtype} cannot hold {np.asarray(numbers)}")
+
+
+def _directed(nearest: Array, exact: Array, rounding: Rounding) -> Array:
+    """Moves each float that lies on the wrong side of its exact number to its neighbour."""
+    widened = nearest.astype(np.float64)
+    is_wrong = widened < exact if rounding == "up" else widened > exact
+    end = np.array(np.inf if rounding == "up" else -np.inf, nearest.dtype)
+    np.nextafter(nearest, end, out=nearest, where=is_wrong)
+    return nearest
+
+
+def typed_like(
+    value: TensorLike, name: str, model: TensorLike, rounding: Rounding = "nearest"
+) -> TensorLike:
     """Python's numbers have no type of their own, so they take that of a NumPy array."""
-    if type(value) in (bool, int, float, list, tuple) and isinstance(model, np.ndarray):
+    if type(value) in (bool, int, float, list, tuple, range) and isinstance(model, np.ndarray):
         try:
-            return from_numbers(value, name, model.dtype)
+            return from_numbers(value, name, model.dtype, rounding)
         except ValueError as error:
             raise Error("invalid_argument", f"'{name}': {error}") from error
     return value
