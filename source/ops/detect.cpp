@@ -72,8 +72,9 @@ class Detect final : public Execution {
     // Within these, decoding keeps raw scores distinct and in their order.
     if (!(scale >= FLT_MIN && scale <= 0x1p100))
       reject("scale = %s must be positive, and lie in [2^-126, 2^100]", describe(scale).c_str());
-    if (zero_point < -UINT16_MAX || zero_point > UINT16_MAX) {
-      reject("zero_point = %" PRId64 " must lie in [-65535, 65535]", zero_point);
+    if (!is_float(dtype) && !holds_integer(dtype, zero_point)) {
+      reject("zero_point = %" PRId64 " is not a value of %s, the type of head", zero_point,
+             dtype_name(dtype));
     }
   }
 

@@ -334,7 +334,8 @@ void detect(Draft& draft) {
   draft.set({"max_detections", draft.choices.size_between(0, 70)});
   if (reference::is_float(draft.inputs[0].dtype())) return;
   draft.set({"scale", draft.choices.pick({1.0, 0.1})});
-  draft.set({"zero_point", draft.choices.between(-3, 3)});
+  draft.set({"zero_point", draft.choices.between(
+                               reference::is_signed_integer(draft.inputs[0].dtype()) ? -3 : 0, 3)});
 }
 
 void resize_arg_max(Draft& draft) {

@@ -42,7 +42,9 @@ Case detect_case(const Shape& shape, Random& random) {
   test.seed = random.bits();
   const double scale = reference::is_float(dtype) ? 1 : random.pick({1.0, 0.1, 1 / 255.0});
   if (!reference::is_float(dtype))
-    test.attributes = {{"scale", scale}, {"zero_point", random.between(-3, 3)}};
+    test.attributes = {
+        {"scale", scale},
+        {"zero_point", random.between(reference::is_signed_integer(dtype) ? -3 : 0, 3)}};
   give_real(test, "score_threshold", 1, scale * random.pick({5.0, 9.0, 30.0, 0.0, -kInfinity, 1e9}),
             random);
   if (random.one_in(2))
@@ -151,6 +153,10 @@ TEST_CASE("fused tails: bad input is refused") {
   check_refused({"Detect", {{"scale", 0.5}}, {head}}, kInvalid, {"scale = 0.5", "float32"});
   check_refused({"Detect", {{"scale", 0.0}}, {Array(WINNOW_INT8, {1, 6, 2})}}, kInvalid,
                 {"scale = 0"});
+  check_refused({"Detect", {{"zero_point", 128}}, {Array(WINNOW_INT8, {1, 6, 2})}}, kInvalid,
+                {"zero_point = 128", "int8"});
+  check_refused({"Detect", {{"zero_point", -128}}, {Array(WINNOW_UINT8, {1, 6, 2})}}, kInvalid,
+                {"zero_point = -128", "uint8"});
   check_refused({"ResizeArgMax", {}, {counting({1, 2, 2, 2})}}, kInvalid, {"size is missing"});
   check_refused({"ResizeArgMax", {{"size", {2, -1}}}, {counting({1, 2, 2, 2})}}, kInvalid,
                 {"[2, -1]"});
