@@ -30,21 +30,27 @@ target_sources(winnow_objects PRIVATE
   core/stored_tensor.cpp
   parallel/executor.cpp
   parallel/thread_pool_$<IF:$<BOOL:${WINNOW_WITH_TBB}>,tbb,none>.cpp
+  platform/cores.cpp
+  $<$<BOOL:${WINNOW_WITH_TBB}>:${CMAKE_CURRENT_SOURCE_DIR}/platform/threads.cpp>
   runtime/address_set.cpp
+  runtime/arena_layout.cpp
   runtime/builder.cpp
   runtime/context.cpp
   runtime/graph.cpp
   runtime/graph_writer.cpp
+  runtime/memory_budget.cpp
   runtime/merge_steps.cpp
   runtime/node.cpp
   runtime/plan.cpp
   runtime/plugin.cpp
+  runtime/program.cpp
+  runtime/program_inference.cpp
+  runtime/program_setup.cpp
   runtime/session.cpp
-  runtime/session_memory.cpp
   runtime/session_setup.cpp
-  runtime/session_shapes.cpp
   runtime/shared_library.cpp
   runtime/single_op.cpp
+  runtime/tensor_memory.cpp
   runtime/verify.cpp)
 winnow_precompile(winnow_objects ${CMAKE_CURRENT_SOURCE_DIR}/core/creator.hpp)
 add_subdirectory(kernels)
@@ -94,7 +100,7 @@ if(WINNOW_BUILD_SHARED)
   winnow_add_library(winnow_shared SHARED winnow)
   set_target_properties(winnow_shared PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.0 SOVERSION 1)
   if(NOT APPLE)
-    # oneTBB's workers outlive any context and run our code, so the library is never unloaded.
+    # oneTBB leaves a destructor on each thread that has used it, so the library is never unloaded.
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
     set_target_properties(winnow_shared PROPERTIES LINK_DEPENDS ${exports})
     target_link_options(winnow_shared PRIVATE

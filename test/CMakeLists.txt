@@ -82,10 +82,12 @@ add_executable(winnow_tests
   ops/top_k_test.cpp
   ops/unique_test.cpp
   ops/unravel_index_test.cpp
+  parallel/cores_test.cpp
   parallel/threads_test.cpp
   runtime/builder_test.cpp
   runtime/graph_file_test.cpp
   runtime/limits_test.cpp
+  runtime/memory_need_test.cpp
   runtime/memory_test.cpp
   runtime/outputs_test.cpp
   runtime/rewrites_test.cpp
@@ -101,13 +103,14 @@ target_compile_definitions(winnow_tests PRIVATE
   WINNOW_EXPECTED_VERSION="${PROJECT_VERSION}"
   WINNOW_WITH_DLOPEN=$<BOOL:${WINNOW_WITH_DLOPEN}>
   WINNOW_WITH_TBB=$<BOOL:${WINNOW_WITH_TBB}>)
+target_include_directories(winnow_tests PRIVATE ${PROJECT_SOURCE_DIR}/source)
 target_compile_options(winnow_tests PRIVATE -O0)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 winnow_precompile(winnow_tests ${CMAKE_CURRENT_SOURCE_DIR}/support/calls.hpp)
 
 # The slow suites get an entry each, so that they run side by side. A filter that matches nothing
 # is a failure.
-set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving runtime parallel safety)
+set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving memory runtime parallel safety)
 foreach(suite IN LISTS slow_suites)
   add_test(NAME ${suite} COMMAND winnow_tests --test-suite=${suite})
 endforeach()

@@ -189,7 +189,7 @@ typedef struct winnow_parallel_for {
 typedef struct winnow_context_options {
   size_t struct_size;
   /* The most threads that one run uses, the caller's included, whoever supplies them. 0: one for
-   * each core. 1: the calling thread alone. */
+   * each core, within a cgroup's CPU quota. 1: the calling thread alone. */
   int32_t threads;
   /* The most bytes that one session may own for tensors and scratch. 0: 4 GiB. */
   uint64_t memory_limit;
@@ -426,8 +426,8 @@ typedef struct winnow_session_info {
   const winnow_node_info* const* nodes; /* in running order, without those that no output needs */
   size_t node_count;
   uint64_t memory_bytes; /* owned at present, for tensors and scratch */
-  /* After shape inference: the memory that the tensors between nodes need, but for those whose
-   * size only a run can tell. */
+  /* After shape inference: the most memory that the tensors between nodes need at one time, but for
+   * those whose size only a run can tell. */
   uint64_t planned_bytes;
 } winnow_session_info;
 

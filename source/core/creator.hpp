@@ -26,6 +26,7 @@ class Creator {
   const OpTraits& traits() const { return traits_; }
   // The operator's member of the schema's union; Custom for a plugin's.
   schema::Parameters tag() const { return tag_; }
+  bool is_plugin() const { return tag_ == schema::Parameters::Custom; }
 
   // The port of input `index`; a variadic port stands for all inputs from its place on.
   const winnow_port& input_port(size_t index) const {

@@ -3,13 +3,14 @@
 
 #include <span>
 
+#include "base/scratch_source.hpp"
 #include "base/tensor.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
 // One node's view of its session. Inputs and outputs are numbered as the operator's ports.
-class Call {
+class Call : public ScratchSource {
  public:
   // At least the number of ports; those past it are all present. Types have been checked against
   // the ports.
@@ -33,9 +34,9 @@ class Call {
   // In `execute`: an output's memory, or null if it is not wanted.
   virtual std::byte* output(size_t output) = 0;
 
-  // In `execute`: uninitialised memory aligned to a cache line. All nodes share it, and another
-  // request may move it.
-  virtual std::byte* scratch(int64_t size) = 0;
+  // Scratch is asked for in `execute`. If it exceeds the memory limit, the node is resized for
+  // fewer threads and executed again. An operator that must not run twice asks this first.
+  virtual bool has_room_for_scratch(int64_t size) const = 0;
 
  protected:
   ~Call() = default;

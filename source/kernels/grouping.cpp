@@ -26,28 +26,25 @@ Grouping::Grouping(DType dtype, int64_t count, int64_t width, const Executor& ex
          count);
   }
   const bool always_fits = width == 1 && order_.size <= 2 && table_size_ >= 1 << 8 * order_.size;
+  if (always_fits) return;
+  const DType sorted_type = width == 1 ? dtype : WINNOW_UINT64;
+  sort_.emplace(dense_tensor(nullptr, sorted_type, {count}), 0, Prefer::smallest, WINNOW_INT32,
+                executor);
   ScratchLayout layout;
-  slots_ = layout.add(std::max(table_size_ + workers_ * kTableGap, always_fits ? 0 : count),
-                      sizeof(Slot));
-  part_results_ = layout.add(workers_, sizeof(KeyBounds));
-  if (!always_fits) {
-    const DType sorted_type = width == 1 ? dtype : WINNOW_UINT64;
-    sort_.emplace(dense_tensor(nullptr, sorted_type, {count}), 0, Prefer::smallest, WINNOW_INT32,
-                  executor);
-    if (width != 1) {
-      spellings_ = layout.add(count * width, order_.size);
-      prefixes_ = layout.add(count, sizeof(uint64_t));
-    }
-    sorted_ = layout.add(count, element_size(sorted_type));
-    members_ = layout.add(count, sizeof(uint32_t));
-    // The sort is over before these two are written.
-    ScratchLayout sorting = layout;
-    sort_scratch_ = sorting.add(sort_->scratch_size());
-    scratch_size_ = sorting.size();
-    changes_ = layout.add(count);
-    slot_of_ = layout.add(count, sizeof(uint32_t));
+  if (width != 1) {
+    spellings_ = layout.add(count * width, order_.size);
+    prefixes_ = layout.add(count, sizeof(uint64_t));
   }
-  scratch_size_ = std::max(scratch_size_, layout.size());
+  sorted_ = layout.add(count, element_size(sorted_type));
+  members_ = layout.add(count, sizeof(uint32_t));
+  // The sort is over before the rest is written.
+  ScratchLayout sorting = layout;
+  sort_scratch_ = sorting.add(sort_->scratch_size());
+  changes_ = layout.add(count);
+  slot_of_ = layout.add(count, sizeof(uint32_t));
+  slots_ = layout.add(count, sizeof(Slot));
+  spare_ = layout.add(2 * count, sizeof(uint32_t));
+  scratch_size_ = std::max(sorting.size(), layout.size());
 }
 
 // Calls work(part, begin, end) for even shares of the members.
@@ -60,24 +57,27 @@ void Grouping::for_parts(int parts, const Executor& executor, const Work& work) 
   });
 }
 
-Groups Grouping::run(const std::byte* data, bool with_members, std::byte* scratch,
+Groups Grouping::run(const std::byte* data, bool with_members, ScratchSource& memory,
                      const Executor& executor) const {
-  if (width_ != 1) {
-    sort_slices(data, scratch, executor);
-  } else {
-    const KeyBounds bounds = bounds_of(data, scratch, executor);
+  if (width_ == 1) {
+    const KeyBounds bounds = bounds_of(data, executor);
     if (bounds.width() < static_cast<uint64_t>(table_size_)) {
-      return count_in_table(data, bounds, scratch, executor);
+      return count_in_table(data, bounds, memory, executor);
     }
+  }
+  std::byte* scratch = memory.extra_scratch(scratch_size_);
+  if (width_ == 1) {
     sort_elements(data, scratch, executor);
+  } else {
+    sort_slices(data, scratch, executor);
   }
   return number_runs(with_members, scratch, executor);
 }
 
 // A part stops once its keys are too far apart for a table.
-KeyBounds Grouping::bounds_of(const std::byte* data, std::byte* scratch,
-                              const Executor& executor) const {
-  auto* results = buffer_at<KeyBounds>(scratch, part_results_);
+KeyBounds Grouping::bounds_of(const std::byte* data, const Executor& executor) const {
+  int64_t lows[Executor::kMostThreads];
+  int64_t highs[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
     KeyScans::Tile tile;
     KeyBounds bounds;
@@ -87,19 +87,21 @@ KeyBounds Grouping::bounds_of(const std::byte* data, std::byte* scratch,
       bounds.include(scans_.bounds(tile.keys, count));
       begin += count;
     } while (begin < end && bounds.width() < static_cast<uint64_t>(table_size_));
-    results[part] = bounds;
+    lows[part] = bounds.low;
+    highs[part] = bounds.high;
   });
-  for (int part = 1; part < workers_; ++part) results[0].include(results[part]);
-  return results[0];
+  return {*std::min_element(lows, lows + workers_), *std::max_element(highs, highs + workers_)};
 }
 
 // Goes backward, so that a slot's first member is the last to write its index.
-Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, std::byte* scratch,
+Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
                                 const Executor& executor) const {
-  Slot* slots = buffer_at<Slot>(scratch, slots_);
   const auto size = static_cast<int64_t>(bounds.width() + 1);
   const auto parts =
       static_cast<int>(std::clamp<int64_t>(std::min(count_ / 2, table_size_) / size, 1, workers_));
+  // The other parts' tables are spare once they have been added to the first.
+  const int64_t slot_count = std::max(parts, 2) * (size + kTableGap);
+  Slot* slots = buffer_at<Slot>(memory.extra_scratch(slot_count * int64_t{sizeof(Slot)}), 0);
   for_parts(parts, executor, [&](int64_t part, int64_t begin, int64_t end) {
     Slot* table = slots + part * (size + kTableGap);
     std::memset(table, 0, static_cast<size_t>(size) * sizeof(Slot));
@@ -123,7 +125,7 @@ Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, std::by
                   slots[i].count != 0 ? slots[i].first : later[i].first};
     }
   }
-  return {slots, size, nullptr, bounds};
+  return {slots, size, nullptr, bounds, reinterpret_cast<uint32_t*>(slots + size), 2 * size};
 }
 
 void Grouping::sort_elements(const std::byte* data, std::byte* scratch,
@@ -202,7 +204,7 @@ Groups Grouping::number_runs(bool with_members, std::byte* scratch,
                              const Executor& executor) const {
   const auto* changes = buffer_at<uint8_t>(scratch, changes_);
   const auto* members = buffer_at<uint32_t>(scratch, members_);
-  auto* runs_before = buffer_at<int64_t>(scratch, part_results_);
+  int64_t runs_before[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
     runs_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
   });
@@ -211,19 +213,20 @@ Groups Grouping::number_runs(bool with_members, std::byte* scratch,
 
   Slot* slots = buffer_at<Slot>(scratch, slots_);
   auto* slot_of = buffer_at<uint32_t>(scratch, slot_of_);
-  for_parts(workers_, executor, [=, count = count_](int64_t part, int64_t begin, int64_t limit) {
-    while (begin < limit && changes[begin] == 0) ++begin;
-    // The part's last run may go on past it.
-    while (begin < limit && limit < count && changes[limit] == 0) ++limit;
-    int64_t run = runs_before[part] - 1;
-    for (int64_t i = begin, start = begin; i < limit; ++i) {
-      run += changes[i];
-      start += (i - start) & -int64_t{changes[i]};
-      slots[run] = {static_cast<uint32_t>(i - start + 1), members[start]};
-      if (with_members) slot_of[members[i]] = static_cast<uint32_t>(run);
-    }
-  });
-  return {slots, runs, slot_of, {}};
+  for_parts(workers_, executor,
+            [=, &runs_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
+              while (begin < limit && changes[begin] == 0) ++begin;
+              // The part's last run may go on past it.
+              while (begin < limit && limit < count && changes[limit] == 0) ++limit;
+              int64_t run = runs_before[part] - 1;
+              for (int64_t i = begin, start = begin; i < limit; ++i) {
+                run += changes[i];
+                start += (i - start) & -int64_t{changes[i]};
+                slots[run] = {static_cast<uint32_t>(i - start + 1), members[start]};
+                if (with_members) slot_of[members[i]] = static_cast<uint32_t>(run);
+              }
+            });
+  return {slots, runs, slot_of, {}, buffer_at<uint32_t>(scratch, spare_), 2 * count_};
 }
 
 void Grouping::look_up(const Groups& groups, const std::byte* data, int64_t* target,

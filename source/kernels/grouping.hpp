@@ -3,6 +3,7 @@
 // Keys in a narrow range are counted in a table, with a slot for each key. All else is sorted.
 #pragma once
 
+#include "base/scratch_source.hpp"
 #include "kernels/sort.hpp"
 
 namespace winnow::internal {
@@ -17,6 +18,8 @@ struct Groups {
   int64_t slot_count;
   const uint32_t* slot_of;  // each member; null if that is its key's distance from `bounds.high`
   KeyBounds bounds;
+  uint32_t* spare;     // for the caller
+  int64_t spare_size;  // at least twice the slots
 };
 
 class Grouping {
@@ -24,9 +27,9 @@ class Grouping {
   // For `count` dense slices, at least one, of `width` elements each. Fails for 2^32 or more.
   Grouping(DType dtype, int64_t count, int64_t width, const Executor& executor);
 
-  int64_t scratch_size() const { return scratch_size_; }
-  // The result lies in `scratch`. It tells the members' slots only `with_members`.
-  Groups run(const std::byte* data, bool with_members, std::byte* scratch,
+  // The result lies in the extra scratch, whose size follows the method that the data allows. It
+  // tells the members' slots only `with_members`.
+  Groups run(const std::byte* data, bool with_members, ScratchSource& memory,
              const Executor& executor) const;
 
   // Writes for each member the `first` of its slot, which the caller may have changed.
@@ -37,8 +40,8 @@ class Grouping {
   template <class Work>
   void for_parts(int parts, const Executor& executor, const Work& work) const;
 
-  KeyBounds bounds_of(const std::byte* data, std::byte* scratch, const Executor& executor) const;
-  Groups count_in_table(const std::byte* data, KeyBounds bounds, std::byte* scratch,
+  KeyBounds bounds_of(const std::byte* data, const Executor& executor) const;
+  Groups count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
                         const Executor& executor) const;
   void sort_elements(const std::byte* data, std::byte* scratch, const Executor& executor) const;
   void sort_slices(const std::byte* data, std::byte* scratch, const Executor& executor) const;
@@ -53,9 +56,9 @@ class Grouping {
   int workers_;
   std::optional<SortPlan> sort_;
 
-  // Offsets in the scratch.
+  // Offsets in the scratch of a sort.
   int64_t slots_ = 0;
-  int64_t part_results_ = 0;
+  int64_t spare_ = 0;
   int64_t spellings_ = 0;
   int64_t prefixes_ = 0;
   int64_t sorted_ = 0;

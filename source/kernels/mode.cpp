@@ -28,12 +28,14 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
     const int64_t parts = std::min<int64_t>(workers_, length >> 17);
     in_parts_ = parts > lines_.batch_count();
     row_scratch_ = layout.add(in_parts_ ? search_.plan_parts(length, static_cast<int>(parts))
-                                        : search_.plan_rows(length));
+                                        : search_.plan_rows(length, false));
   }
   positions_ = layout.add(lines_.width(), sizeof(int64_t));
   worker_size_ = layout.size();
   workers_ = static_cast<int>(in_parts_ ? 1 : std::min<int64_t>(workers_, lines_.batch_count()));
-  scratch_size_ = checked_multiply(workers_, worker_size_);
+  unfinished_ = checked_multiply(workers_, worker_size_);
+  const bool may_give_up = !as_columns_ && search_.may_give_up();
+  scratch_size_ = checked_add(unfinished_, may_give_up ? lines_.batch_count() : 0);
 }
 
 // Rough times for one line, fitted on one machine. They choose a kernel, never a result.
@@ -47,34 +49,69 @@ double ModePlan::column_nanoseconds() const {
 
 double ModePlan::row_nanoseconds() const { return 40 + 1.2 * static_cast<double>(lines_.length()); }
 
-void ModePlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+void ModePlan::run(const std::byte* data, const PickOutputs& outputs, ScratchSource& memory,
                    const Executor& executor) const {
+  std::byte* scratch = memory.scratch(scratch_size_);
+  bool* unfinished = scratch_size_ > unfinished_ ? buffer_at<bool>(scratch, unfinished_) : nullptr;
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
-    std::byte* own = scratch + worker * worker_size_;
     for (int64_t index = begin; index < end; ++index) {
-      const Batch batch = lines_.batch(data, index);
-      const std::byte* keys = search(batch, own, executor);
-      writer_.write_across(outputs, batch, 0, own + positions_, keys);
+      const bool is_done =
+          search(lines_.batch(data, index), outputs, scratch + worker * worker_size_, executor);
+      if (unfinished != nullptr) unfinished[index] = !is_done;
     }
   });
+  if (unfinished != nullptr) sort_the_rest(data, outputs, scratch, memory, executor);
 }
 
-const std::byte* ModePlan::search(const Batch& batch, std::byte* scratch,
-                                  const Executor& executor) const {
-  if (as_columns_) {
-    if (narrows_ && narrow_.run(lines_, batch, scratch + positions_, scratch)) return nullptr;
-    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_), scratch + keys_,
-                       scratch + positions_);
-    return scratch + keys_;
-  }
+template <class SearchRow>
+bool ModePlan::search_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+                           const SearchRow& search_row) const {
   const Rows rows = lines_.as_rows(batch, scratch + tile_);
   for (int64_t line = 0; line < batch.count; ++line) {
-    const std::byte* row = rows.data + line * rows.stride;
-    std::byte* own = scratch + row_scratch_;
-    store(in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own),
-          scratch + positions_, line);
+    const int64_t position = search_row(rows.data + line * rows.stride);
+    if (position < 0) return false;
+    store(position, scratch + positions_, line);
   }
-  return nullptr;
+  writer_.write_across(outputs, batch, 0, scratch + positions_);
+  return true;
+}
+
+bool ModePlan::search(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+                      const Executor& executor) const {
+  if (!as_columns_) {
+    return search_rows(batch, outputs, scratch, [&](const std::byte* row) {
+      std::byte* own = scratch + row_scratch_;
+      return in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own);
+    });
+  }
+  std::byte* keys = nullptr;
+  if (!narrows_ || !narrow_.run(lines_, batch, scratch + positions_, scratch)) {
+    keys = scratch + keys_;
+    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_), keys,
+                       scratch + positions_);
+  }
+  writer_.write_across(outputs, batch, 0, scratch + positions_, keys);
+  return true;
+}
+
+// A sort takes several times a row's memory, so that is asked for only now.
+void ModePlan::sort_the_rest(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                             ScratchSource& memory, const Executor& executor) const {
+  const bool* unfinished = buffer_at<bool>(scratch, unfinished_);
+  const int64_t count = std::count(unfinished, unfinished + lines_.batch_count(), true);
+  if (count == 0) return;
+  ModeSearch sorting(search_.order());
+  const int64_t share = sorting.plan_rows(lines_.length(), true);
+  const auto workers = static_cast<int>(std::min<int64_t>(workers_, count));
+  std::byte* extra = memory.extra_scratch(checked_multiply(workers, share));
+  executor.for_ranges(lines_.batch_count(), workers, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t index = begin; index < end; ++index) {
+      if (!unfinished[index]) continue;
+      search_rows(
+          lines_.batch(data, index), outputs, scratch + worker * worker_size_,
+          [&](const std::byte* row) { return sorting.in_row(row, extra + worker * share); });
+    }
+  });
 }
 
 }  // namespace winnow::internal

@@ -1,6 +1,7 @@
 // The most frequent element of every line: the plan behind Mode.
 #pragma once
 
+#include "base/scratch_source.hpp"
 #include "kernels/narrow_mode.hpp"
 #include "kernels/picks.hpp"
 #include "parallel/executor.hpp"
@@ -12,15 +13,20 @@ class ModePlan {
   // `x` is not empty.
   ModePlan(const Tensor& x, int axis, DType index_type, const Executor& executor);
 
-  int64_t scratch_size() const { return scratch_size_; }
-  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run(const std::byte* data, const PickOutputs& outputs, ScratchSource& memory,
            const Executor& executor) const;
 
  private:
   double column_nanoseconds() const;
   double row_nanoseconds() const;
-  // Fills the positions, and returns their keys if it has them.
-  const std::byte* search(const Batch& batch, std::byte* scratch, const Executor& executor) const;
+  // These two return false if a row has too many distinct keys to be counted without a sort.
+  bool search(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+              const Executor& executor) const;
+  template <class SearchRow>
+  bool search_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+                   const SearchRow& search_row) const;
+  void sort_the_rest(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                     ScratchSource& memory, const Executor& executor) const;
 
   Lines lines_;
   ModeSearch search_;
@@ -37,6 +43,7 @@ class ModePlan {
   int64_t positions_ = 0;
   int64_t row_scratch_ = 0;
   int64_t worker_size_ = 0;
+  int64_t unfinished_ = 0;  // after all the workers': a flag for each batch, if one may need a sort
   int64_t scratch_size_ = 0;
 };
 

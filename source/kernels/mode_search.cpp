@@ -1,6 +1,7 @@
 #include "kernels/mode_search.hpp"
 
 #include <bit>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/mode_search.cpp"
@@ -142,62 +143,120 @@ struct Counts {
   int64_t size = 0;  // of either
 };
 
-// Counts the keys in the scratch, if their range is narrower than `widest`.
+// A row's keys, or the codes of its whole numbers, a piece at a time. A row that fits the scratch
+// is one piece, which is stored only once.
 template <class Key>
-HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, int64_t length,
+class Pieces {
+ public:
+  // False if the elements have no codes.
+  using Store = bool (*)(const Order& order, const std::byte* elements, int64_t count, Key* keys);
+
+  Pieces(const ModeSearch::Plan& plan, Store store, const std::byte* row, int64_t length,
+         std::byte* scratch)
+      : plan_(plan),
+        store_(store),
+        row_(row),
+        length_(length),
+        keys_(buffer_at<Key>(scratch, plan.keys)) {}
+
+  // Calls visit(keys, count) until it returns false, and says whether it got through. Pieces have
+  // even lengths, so that the last is not shorter than a vector.
+  template <class Visit>
+  HWY_INLINE bool all(const Visit& visit) {
+    const int64_t pieces =
+        length_ <= plan_.key_capacity ? 1 : divide_up(length_, plan_.key_capacity);
+    for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
+      const int64_t end = piece + 1 == pieces ? length_ : share_begin(length_, pieces, piece + 1);
+      const std::byte* elements = row_ + begin * int64_t{sizeof(Key)};
+      if (!is_stored_ && !store_(plan_.order, elements, end - begin, keys_)) return false;
+      is_stored_ = pieces == 1;
+      if (!visit(keys_, end - std::exchange(begin, end))) return false;
+    }
+    return true;
+  }
+
+  int64_t length() const { return length_; }
+
+ private:
+  const ModeSearch::Plan& plan_;
+  Store store_;
+  const std::byte* row_;
+  int64_t length_;
+  Key* keys_;
+  bool is_stored_ = false;
+};
+
+template <class K, class Key = typename K::Key>
+bool store_piece(const Order& order, const std::byte* elements, int64_t count, Key* keys) {
+  store_keys(K(order), elements, count, keys);
+  return true;
+}
+
+template <class K, class Key = typename K::Key>
+bool store_piece_of_codes(const Order& order, const std::byte* elements, int64_t count,
+                          Key* codes) {
+  return WholeNumbers<K>(order).store_codes(elements, count, codes);
+}
+
+// Counts the keys if their range is narrower than `widest`.
+template <class Key>
+HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, Pieces<Key>& pieces,
                                         int64_t widest, std::byte* scratch) {
   using In = typename Counts<Key>::In;
-  const Key* keys = buffer_at<Key>(scratch, plan.keys);
-  const KeyRange<Key> range = key_range(keys, length);
-  if (range.width() >= static_cast<uint64_t>(widest)) return {In::nothing};
+  constexpr KeyRange<Key> kAll{std::numeric_limits<Key>::min(), std::numeric_limits<Key>::max()};
+  // A long row of a narrow type is read only once, into a table of every key that the type has.
+  const bool counts_all = sizeof(Key) <= 2 && pieces.length() > plan.key_capacity;
+  KeyRange<Key> range = counts_all ? kAll : KeyRange<Key>{kAll.high, kAll.low};
+  const auto widen = [&](const Key* keys, int64_t count) HWY_ATTR {
+    const KeyRange<Key> piece = key_range(keys, count);
+    range = {std::min(range.low, piece.low), std::max(range.high, piece.high)};
+    return range.width() < static_cast<uint64_t>(widest);
+  };
+  if (!counts_all && !pieces.all(widen)) return {In::nothing};
   uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
   const auto size = static_cast<int64_t>(range.width() + 1);
   std::fill_n(counts, size, 0);
-  if (size == 1) counts[0] = static_cast<uint32_t>(length);
-  if (size > 1) add_to_table(keys, length, range.low, counts);
+  if (size == 1) {
+    counts[0] = static_cast<uint32_t>(pieces.length());
+  } else {
+    pieces.all([&](const Key* keys, int64_t count) HWY_ATTR {
+      add_to_table(keys, count, range.low, counts);
+      return true;
+    });
+  }
   return {In::table, range.low, size};
 }
 
 template <class Key>
-HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, int64_t length,
+HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, Pieces<Key> pieces,
                                     std::byte* scratch) {
   using In = typename Counts<Key>::In;
-  const Counts<Key> counted = count_in_table<Key>(plan, length, plan.widest_range, scratch);
-  if (counted.in == In::table) return counted;
-  const Key* keys = buffer_at<Key>(scratch, plan.keys);
+  const Counts<Key> counted = count_in_table<Key>(plan, pieces, plan.widest_range, scratch);
+  if (counted.in == In::table || !plan.hashes) return counted;
   HashTable<Key> counts(plan, scratch);
-  for (int64_t i = 0; i < length; ++i) {
-    if (!counts.add(keys[i], 1)) return {In::nothing};
-  }
+  const bool fits = pieces.all([&](const Key* keys, int64_t count) WINNOW_INLINE_LAMBDA {
+    for (int64_t i = 0; i < count; ++i) {
+      if (!counts.add(keys[i], 1)) return false;
+    }
+    return true;
+  });
+  if (!fits) return {In::nothing};
   return {In::hash_table, counts.mode(), int64_t{1} << plan.slot_bits};
 }
 
 template <class K, class Key = typename K::Key>
 HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte* row,
                                    int64_t length, std::byte* scratch) {
-  Key* keys = buffer_at<Key>(scratch, plan.keys);
   if constexpr (kHasWholeNumbers<K>) {
-    if (WholeNumbers<K>(plan.order).store_codes(row, length, keys)) {
-      // A tally lists such a table's keys in the slots.
-      const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
-      const Counts<Key> counted = count_in_table<Key>(plan, length, widest, scratch);
-      if (counted.size > 0)
-        return {Counts<Key>::In::table_of_whole_numbers, counted.key, counted.size};
+    Pieces<Key> codes(plan, store_piece_of_codes<K>, row, length, scratch);
+    // A tally lists such a table's keys in the slots.
+    const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
+    const Counts<Key> counted = count_in_table<Key>(plan, codes, widest, scratch);
+    if (counted.size > 0) {
+      return {Counts<Key>::In::table_of_whole_numbers, counted.key, counted.size};
     }
   }
-  if (sizeof(Key) > 2 || plan.key_capacity >= length) {
-    store_keys(K(plan.order), row, length, keys);
-    return count_keys<Key>(plan, length, scratch);
-  }
-  // A long row of a narrow type: count every key that the type has, a piece at a time.
-  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
-  std::fill_n(counts, plan.widest_range, 0);
-  for (int64_t begin = 0; begin < length; begin += plan.key_capacity) {
-    const int64_t count = std::min(length - begin, plan.key_capacity);
-    store_keys(K(plan.order), row + begin * int64_t{sizeof(Key)}, count, keys);
-    add_to_table(keys, count, K::kSign, counts);
-  }
-  return {Counts<Key>::In::table, K::kSign, plan.widest_range};
+  return count_keys<Key>(plan, {plan, store_piece<K>, row, length, scratch}, scratch);
 }
 
 // The key that a table counts at `place`.
@@ -227,6 +286,7 @@ int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byt
   const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
   Key mode = counted.key;
   if (counted.in == In::nothing) {
+    if (!plan.sort) return -1;
     mode = mode_by_sorting<Key>(plan, scratch);
   } else if (counted.in != In::hash_table) {
     mode = key_in_table<K>(plan.order, counted, place_of_most(plan, counted.size, scratch));
@@ -327,13 +387,18 @@ ModeSearch::ModeSearch(const Order& order)
     : plan_{order, count_order(), BestSearch(count_order())},
       kernels_(HWY_DYNAMIC_DISPATCH(choose_mode_kernels)(order)) {}
 
-void ModeSearch::plan_counting(Plan& plan, int64_t length, ScratchLayout& layout) {
+void ModeSearch::plan_counting(Plan& plan, int64_t length, bool may_sort, ScratchLayout& layout) {
+  constexpr int64_t kPiece = 4096;
+  // Up to this length the scratch for a sort is too small to be worth a second attempt.
+  constexpr int64_t kShortRow = 16 * 1024;
   const int size = plan.order.size;
   const int64_t all_keys = size <= 2 ? int64_t{1} << (8 * size) : INT64_MAX;
-  const bool in_pieces = length > std::max<int64_t>(all_keys / 4, 4096);
+  const bool is_long = length > (size == 1 ? kPiece : kShortRow);
   plan.length = length;
-  plan.key_capacity = in_pieces ? 4096 : length;
-  plan.widest_range = std::min({all_keys, 8 * length + 256, int64_t{1} << 20});
+  plan.key_capacity = is_long && !may_sort ? kPiece : length;
+  plan.widest_range = std::min({all_keys, 8 * length + 256, int64_t{1} << (may_sort ? 20 : 18)});
+  // A long row is sorted only after hashing has failed.
+  plan.hashes = !(is_long && may_sort);
   // Few collisions in a short row, and a table that stays in cache for a long one.
   const int64_t slots = std::clamp<int64_t>(4096, 2 * length, 16 * length);
   const int64_t most_slots = size == 1 ? 4096 : 1 << 17;
@@ -345,13 +410,13 @@ void ModeSearch::plan_counting(Plan& plan, int64_t length, ScratchLayout& layout
   plan.keys = layout.add(plan.key_capacity, size);
 }
 
-int64_t ModeSearch::plan_rows(int64_t length) {
+int64_t ModeSearch::plan_rows(int64_t length, bool may_sort) {
   if (length > UINT32_MAX) {
     fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements exceed the counting limit of 2^32 - 1 a line",
          length);
   }
   ScratchLayout layout;
-  plan_counting(plan_, length, layout);
+  plan_counting(plan_, length, may_sort, layout);
   if (plan_.key_capacity == length) {
     plan_.sort.emplace(plan_.order.size, length);
     plan_.sort_scratch = layout.add(plan_.sort->scratch_size());
@@ -360,10 +425,10 @@ int64_t ModeSearch::plan_rows(int64_t length) {
 }
 
 int64_t ModeSearch::plan_parts(int64_t length, int parts) {
-  const int64_t row_size = plan_rows(length);
+  const int64_t row_size = plan_rows(length, false);
   ScratchLayout part;
   part_plan_.emplace(plan_);
-  plan_counting(*part_plan_, divide_up(length, parts), part);
+  plan_counting(*part_plan_, divide_up(length, parts), false, part);
   parts_ = parts;
   part_size_ = part.size();
   tallies_ = plan_.keys + parts * part_size_;
@@ -383,7 +448,7 @@ int64_t ModeSearch::in_parts(const std::byte* row, std::byte* scratch,
   });
   const int64_t position =
       kernels_.merge(plan_, {tallies, static_cast<size_t>(parts_)}, row, scratch);
-  return position >= 0 ? position : in_row(row, scratch);
+  return position >= 0 || may_give_up() ? position : in_row(row, scratch);
 }
 
 }  // namespace winnow::internal

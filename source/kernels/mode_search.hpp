@@ -26,14 +26,17 @@ class ModeSearch {
     kernels_.in_columns(columns, plan_.order, keys, positions);
   }
 
-  // Returns the scratch that `in_row` needs for rows of this length.
-  int64_t plan_rows(int64_t length);
+  // Returns the scratch that `in_row` needs for rows of this length. For a long row that is a
+  // bounded amount, unless `may_sort`.
+  int64_t plan_rows(int64_t length, bool may_sort);
 
   // Counts in a table if the keys' range is narrow, or that of floats which are whole numbers.
-  // Else counts in a hash table, and sorts if that fills up or the keys collide.
+  // Else counts in a hash table, and sorts if that fills up or the keys collide. Negative if that
+  // takes more scratch than was planned.
   int64_t in_row(const std::byte* row, std::byte* scratch) const {
     return kernels_.in_row(plan_, row, scratch);
   }
+  bool may_give_up() const { return !plan_.sort && plan_.order.size > 2; }
 
   // The same for threads to share a long row: each counts a part, and their tallies are merged.
   int64_t plan_parts(int64_t length, int parts);
@@ -53,7 +56,8 @@ class ModeSearch {
     BestSearch count_search;
     std::optional<KeySort> sort{};
     int64_t length = 0;
-    int64_t key_capacity = 0;  // less than the length only if a table can count every key
+    int64_t key_capacity = 0;  // less than the length if a row is taken in pieces
+    bool hashes = true;
     int64_t widest_range = 0;  // that is counted in a table
     int slot_bits = 0;
     // Offsets in the scratch.
@@ -75,7 +79,7 @@ class ModeSearch {
   };
 
  private:
-  static void plan_counting(Plan& plan, int64_t length, ScratchLayout& layout);
+  static void plan_counting(Plan& plan, int64_t length, bool may_sort, ScratchLayout& layout);
 
   Plan plan_;
   Kernels kernels_;

@@ -46,22 +46,26 @@ NonMaxSuppressionPlan::NonMaxSuppressionPlan(const Tensor& scores, const Executo
       classes_(scores.shape[1]),
       ranking_(scores.dtype, scores.shape[2]),
       kernel_(Suppression::choose_kernel()),
-      most_workers_(executor.workers_for(estimated_time(lines_, false))) {
-  lines_.set_row_width(most_workers_);
-  most_workers_ = static_cast<int>(std::min<int64_t>(most_workers_, lines_.batch_count()));
+      workers_(executor.workers_for(estimated_time(lines_, false))),
+      workers_with_threshold_(executor.workers_for(estimated_time(lines_, true))) {
+  lines_.set_row_width(workers_);
   ScratchLayout worker;
   worker.add(ranking_.scratch_size());
   tile_ = worker.add(lines_.row_tile_size(lines_.length()));
-  suppression_ = worker.add(Suppression::scratch_size(lines_.length()));
-  worker_size_ = worker.size();
-  ScratchLayout layout;
-  layout.add(most_workers_, worker_size_);
-  counts_ = layout.add(lines_.count(), sizeof(int64_t));
-  kept_ = layout.size();
+  suppression_ = worker.size();
 }
 
-int64_t NonMaxSuppressionPlan::scratch_size(const SuppressionSettings& settings) const {
-  return checked_add(kept_, checked_multiply(lines_.count() * settings.max_output, 4));
+NonMaxSuppressionPlan::Layout NonMaxSuppressionPlan::layout(
+    const SuppressionSettings& settings) const {
+  const int wanted = settings.score_threshold ? workers_with_threshold_ : workers_;
+  const auto workers = static_cast<int>(std::min<int64_t>(wanted, lines_.batch_count()));
+  const int64_t worker_size =
+      checked_add(suppression_, Suppression::scratch_size(settings.max_output));
+  ScratchLayout all;
+  all.add(workers, worker_size);
+  const int64_t counts = all.add(lines_.count(), sizeof(int64_t));
+  const int64_t kept = all.add(lines_.count() * settings.max_output, sizeof(uint32_t));
+  return {workers, worker_size, counts, kept, all.size()};
 }
 
 int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
@@ -85,9 +89,10 @@ int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scor
                                       const Executor& executor) const {
   const std::optional least_key = ranking_.least_key(settings.score_threshold);
   if (!least_key) return 0;
-  auto* counts = buffer_at<int64_t>(scratch, counts_);
+  const Layout offsets = layout(settings);
+  auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
   const auto work = [&](int64_t begin, int64_t end, int worker) {
-    std::byte* own = scratch + worker * worker_size_;
+    std::byte* own = scratch + worker * offsets.worker_size;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(scores, index);
       const Rows rows = lines_.as_rows(batch, own + tile_);
@@ -97,20 +102,19 @@ int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scor
                         own);
         counts[line] =
             select_class(boxes, line / classes_, ranking, settings, own,
-                         buffer_at<uint32_t>(scratch, kept_) + line * settings.max_output);
+                         buffer_at<uint32_t>(scratch, offsets.kept) + line * settings.max_output);
       }
     }
   };
-  const int workers =
-      executor.workers_for(estimated_time(lines_, settings.score_threshold.has_value()));
-  executor.for_ranges(lines_.batch_count(), std::min(workers, most_workers_), work);
+  executor.for_ranges(lines_.batch_count(), offsets.workers, work);
   return std::accumulate(counts, counts + lines_.count(), int64_t{0});
 }
 
 void NonMaxSuppressionPlan::write(const SuppressionSettings& settings, std::byte* scratch,
                                   std::byte* output) const {
-  const auto* counts = buffer_at<int64_t>(scratch, counts_);
-  const auto* kept = buffer_at<uint32_t>(scratch, kept_);
+  const Layout offsets = layout(settings);
+  const auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
+  const auto* kept = buffer_at<uint32_t>(scratch, offsets.kept);
   auto* row = reinterpret_cast<int64_t*>(output);
   for (int64_t image = 0, images = lines_.count() / classes_; image < images; ++image) {
     for (int64_t label = 0; label < classes_; ++label, kept += settings.max_output) {

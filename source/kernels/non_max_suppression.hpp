@@ -20,7 +20,7 @@ class NonMaxSuppressionPlan {
   // `scores` is [images, classes, boxes], and not empty.
   NonMaxSuppressionPlan(const Tensor& scores, const Executor& executor);
 
-  int64_t scratch_size(const SuppressionSettings& settings) const;
+  int64_t scratch_size(const SuppressionSettings& settings) const { return layout(settings).size; }
 
   // Returns how many boxes are kept in all.
   int64_t select(const Tensor& boxes, const std::byte* scores, const SuppressionSettings& settings,
@@ -30,6 +30,16 @@ class NonMaxSuppressionPlan {
   void write(const SuppressionSettings& settings, std::byte* scratch, std::byte* output) const;
 
  private:
+  // After the workers' scratch come each line's number of kept boxes, and then the boxes.
+  struct Layout {
+    int workers;
+    int64_t worker_size;
+    int64_t counts;
+    int64_t kept;
+    int64_t size;
+  };
+
+  Layout layout(const SuppressionSettings& settings) const;
   int64_t select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
                        const SuppressionSettings& settings, std::byte* scratch,
                        uint32_t* kept) const;
@@ -38,14 +48,11 @@ class NonMaxSuppressionPlan {
   int64_t classes_;
   RankingPlan ranking_;
   Suppression::Kernel kernel_;
-  int most_workers_;
-  // Each worker's scratch starts with its ranking's. After all those come each line's number of
-  // kept boxes, and then the boxes.
+  int workers_;
+  int workers_with_threshold_;
+  // Offsets in a worker's scratch, which starts with its ranking's.
   int64_t tile_;
   int64_t suppression_;
-  int64_t worker_size_;
-  int64_t counts_;
-  int64_t kept_;
 };
 
 }  // namespace winnow::internal

@@ -212,14 +212,6 @@ RowSelection::RowSelection(const Order& order, int64_t length, int64_t k, int64_
   scratch_size_ = layout.size();
 }
 
-int64_t RowSelection::most_scratch(const Order& order, int64_t length) {
-  ScratchLayout layout;
-  layout.add(length / 4, order.size);
-  layout.add(length, order.size);
-  layout.add(length + 1, sizeof(int64_t));
-  return layout.size();
-}
-
 // Bisecting costs length / group_size, and collecting k * group_size.
 void RowSelection::choose_groups(int64_t length, int64_t lanes) {
   plan_.aligns = length >= 64 * lanes;

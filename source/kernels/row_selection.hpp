@@ -24,8 +24,6 @@ class RowSelection {
   RowSelection(const Order& order, int64_t length, int64_t k, int64_t most);
 
   int64_t scratch_size() const { return scratch_size_; }
-  // No k needs more.
-  static int64_t most_scratch(const Order& order, int64_t length);
   Candidates run(const std::byte* row, int64_t length, std::byte* scratch) const {
     return kernel_(plan_, row, length, scratch);
   }

@@ -17,7 +17,12 @@ bool can_be_best(double logit) { return logit > -HUGE_VAL; }
 
 }  // namespace
 
-SamplePlan::SamplePlan(const Tensor& logits, const Executor& executor)
+int64_t SamplePlan::candidate_count(const SampleSettings& settings, int64_t length) {
+  if (settings.temperature == 0) return 0;
+  return settings.top_k > 0 ? std::min(settings.top_k, length) : length;
+}
+
+SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor& executor)
     : dtype_(logits.dtype),
       order_(Order::sorting(dtype_, Prefer::largest)),
       real_order_(Order::sorting(WINNOW_FLOAT32, Prefer::largest)),
@@ -27,35 +32,32 @@ SamplePlan::SamplePlan(const Tensor& logits, const Executor& executor)
       marker_(sizeof(float)),
       lines_(logits, std::max(logits.rank() - 1, 0), 1),
       workers_(executor.workers_for(0.2 * static_cast<double>(logits.count()))),
-      mass_search_(lines_.length(), layout_) {
+      candidates_(candidates),
+      mass_search_(candidates, layout_) {
   const int64_t length = lines_.length();
-  if (length > UINT32_MAX) {
-    fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " logits exceed the limit of 2^32 - 1 a row", length);
-  }
   lines_.set_row_width(workers_);
   workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
   tile_ = layout_.add(lines_.row_tile_size(length));
-  selection_ = layout_.add(RowSelection::most_scratch(order_, length));
-  logits_ = layout_.add(length, sizeof(float));
-  weights_ = layout_.add(length, sizeof(float));
-  indices_ = layout_.add(length, sizeof(int64_t));
-  words_ = layout_.add(Marker::word_count(length), sizeof(uint64_t));
-  places_ = layout_.add(length + Marker::kListSlack, sizeof(uint32_t));
+  if (candidates > 0 && candidates < length) {
+    selection_.emplace(order_, length, candidates, candidates);
+    selection_scratch_ = layout_.add(selection_->scratch_size());
+  }
+  logits_ = layout_.add(candidates, sizeof(float));
+  weights_ = layout_.add(candidates, sizeof(float));
+  indices_ = layout_.add(candidates, sizeof(int64_t));
+  words_ = layout_.add(Marker::word_count(candidates), sizeof(uint64_t));
+  places_ = layout_.add(candidates + Marker::kListSlack, sizeof(uint32_t));
 }
 
 std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& uniform,
                                        const SampleSettings& settings, const Outputs& outputs,
                                        std::byte* scratch, const Executor& executor) const {
-  std::optional<RowSelection> selection;
-  if (settings.top_k > 0 && settings.top_k < lines_.length()) {
-    selection.emplace(order_, lines_.length(), settings.top_k, settings.top_k);
-  }
   std::atomic<int64_t> first_bad{INT64_MAX};
   const auto sample_row = [&](const std::byte* row, int64_t number, std::byte* own) {
     const std::optional<Draw> drawn =
         settings.temperature == 0
             ? greedy(row)
-            : draw(selection ? best_of_row(row, *selection, own) : whole_row(row, own),
+            : draw(selection_ ? best_of_row(row, own) : whole_row(row, own),
                    load_real(uniform.dtype, uniform.element(number)), settings, own);
     if (!drawn) {
       int64_t known = first_bad.load();
@@ -104,9 +106,8 @@ SamplePlan::Tokens SamplePlan::whole_row(const std::byte* row, std::byte* scratc
           lines_.length()};
 }
 
-SamplePlan::Tokens SamplePlan::best_of_row(const std::byte* row, const RowSelection& selection,
-                                           std::byte* scratch) const {
-  const Candidates best = selection.run(row, lines_.length(), scratch + selection_);
+SamplePlan::Tokens SamplePlan::best_of_row(const std::byte* row, std::byte* scratch) const {
+  const Candidates best = selection_->run(row, lines_.length(), scratch + selection_scratch_);
   if (dtype_ == WINNOW_FLOAT64) return below_best(row, best.indices, best.count, scratch);
   float* logits = buffer_at<float>(scratch, logits_);
   for (int64_t i = 0; i < best.count; ++i) {

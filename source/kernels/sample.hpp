@@ -23,9 +23,13 @@ struct SampleSettings {
 
 class SamplePlan {
  public:
-  // `logits` is not empty. The scratch is enough for any settings.
-  SamplePlan(const Tensor& logits, const Executor& executor);
+  // How many tokens of each row these settings weigh, which sets the size of the scratch.
+  static int64_t candidate_count(const SampleSettings& settings, int64_t length);
 
+  // `logits` is not empty. The plan serves all settings that have this many candidates.
+  SamplePlan(const Tensor& logits, int64_t candidates, const Executor& executor);
+
+  int64_t candidates() const { return candidates_; }
   int64_t scratch_size() const { return checked_multiply(workers_, layout_.size()); }
 
   // Either may be null.
@@ -55,7 +59,7 @@ class SamplePlan {
   Tokens below_best(const std::byte* row, const int64_t* indices, int64_t count,
                     std::byte* scratch) const;
   Tokens whole_row(const std::byte* row, std::byte* scratch) const;
-  Tokens best_of_row(const std::byte* row, const RowSelection& selection, std::byte* scratch) const;
+  Tokens best_of_row(const std::byte* row, std::byte* scratch) const;
   std::optional<Draw> draw(Tokens tokens, double uniform, const SampleSettings& settings,
                            std::byte* scratch) const;
   std::optional<float> finite_best(Tokens& tokens, std::byte* scratch) const;
@@ -73,12 +77,14 @@ class SamplePlan {
   Marker marker_;
   Lines lines_;
   int workers_;
+  int64_t candidates_;
+  std::optional<RowSelection> selection_;  // if top_k leaves some tokens out
 
   // A worker's scratch.
   ScratchLayout layout_;
   MassSearchPlan mass_search_;
   int64_t tile_ = 0;
-  int64_t selection_ = 0;
+  int64_t selection_scratch_ = 0;
   int64_t logits_ = 0;
   int64_t weights_ = 0;
   int64_t indices_ = 0;

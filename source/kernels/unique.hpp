@@ -22,19 +22,18 @@ class UniquePlan {
   struct Found {
     const std::byte* slices;
     Groups groups;
+    uint32_t* used;  // the slots in use, in the order of the results
     int64_t count;
   };
 
-  int64_t scratch_size() const { return scratch_size_; }
-  Found find(const std::byte* data, bool with_inverse, std::byte* scratch,
+  Found find(const std::byte* data, bool with_inverse, ScratchSource& memory,
              const Executor& executor) const;
-  void write(const Found& found, const UniqueOutputs& outputs, std::byte* scratch,
-             const Executor& executor) const;
+  void write(const Found& found, const UniqueOutputs& outputs, const Executor& executor) const;
 
  private:
-  void order_by_appearance(const Found& found, std::byte* scratch) const;
-  void write_values(const Found& found, const uint32_t* used, int64_t begin, int64_t end,
-                    std::byte* values) const;
+  void order_by_appearance(const Found& found) const;
+  void sort_by_first_member(const Found& found) const;
+  void write_values(const Found& found, int64_t begin, int64_t end, std::byte* values) const;
 
   Tensor layout_;  // with the axis first
   bool sorted_;
@@ -43,12 +42,6 @@ class UniquePlan {
   int64_t pieces_ = 1;
   int64_t piece_bytes_;
   std::optional<Grouping> grouping_;
-
-  // Offsets in the scratch, which begins with the grouping's.
-  int64_t copy_ = 0;
-  int64_t used_ = 0;  // the slots in use, in the order of the results
-  int64_t slot_at_ = 0;
-  int64_t scratch_size_ = 0;
 };
 
 }  // namespace winnow::internal

@@ -24,7 +24,7 @@ class Mode final : public Execution {
 
   void execute(Call& call) override {
     const PickOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
-    plan_->run(call.input(0).data, outputs, call.scratch(plan_->scratch_size()), call.executor());
+    plan_->run(call.input(0).data, outputs, call, call.executor());
   }
 
  private:

@@ -90,7 +90,9 @@ class Reshape final : public Execution {
     const Tensor& x = call.input(0);
     const Shape shape = shape_of(call, attributes_);
     checked_byte_size(x.dtype, shape);
-    if (const std::optional strides = strides_after_reshape(x, shape)) {
+    const std::optional strides = has_copied_ ? std::nullopt : strides_after_reshape(x, shape);
+    has_copied_ = !strides.has_value();
+    if (strides) {
       call.set_view(0, shape, *strides, 0);
     } else {
       call.set_output(0, x.dtype, shape);
@@ -101,6 +103,8 @@ class Reshape final : public Execution {
 
  private:
   const Attributes& attributes_;
+  // After a copy, the input's memory goes to other tensors early, so it must never be viewed again.
+  bool has_copied_ = false;
 };
 
 constexpr winnow_port kX[] = {{"x"}};

@@ -28,7 +28,7 @@ class Sample final : public Execution {
     const Tensor& logits = call.input(kLogits);
     const Tensor& uniform = call.input(kUniform);
     const int axis = checked_axis(-1, logits.rank());
-    nonempty_axis_length(logits, axis);
+    length_ = nonempty_axis_length(logits, axis);
     const Shape shape = reduced_shape(logits, axis, false);
     if (uniform.shape != shape && (uniform.count() != 1 || shape.count() != 1)) {
       reject("uniform must have the shape %s, one value for each row of logits, but has %s",
@@ -36,13 +36,20 @@ class Sample final : public Execution {
     }
     call.set_output(kTokens, WINNOW_INT64, shape);
     call.set_output(kProbabilities, WINNOW_FLOAT32, shape);
-    if (logits.count() > 0) plan_.emplace(logits, call.executor());
+    if (logits.count() > 0 && length_ > UINT32_MAX) {
+      fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " logits exceed the limit of 2^32 - 1 a row", length_);
+    }
+    plan_.reset();
   }
 
   void execute(Call& call) override {
     const SampleSettings settings = checked_settings(call);
     check_uniform(call.input(kUniform));
     if (call.input(kLogits).count() == 0) return;
+    const int64_t candidates = SamplePlan::candidate_count(settings, length_);
+    if (!plan_ || plan_->candidates() != candidates) {
+      plan_.emplace(call.input(kLogits), candidates, call.executor());
+    }
     const SamplePlan::Outputs outputs{call.output(kTokens), call.output(kProbabilities)};
     const std::optional bad_row =
         plan_->run(call.input(kLogits).data, call.input(kUniform), settings, outputs,
@@ -65,6 +72,7 @@ class Sample final : public Execution {
   }
 
   const schema::Sample& attributes_;
+  int64_t length_ = 0;  // of a row
   std::optional<SamplePlan> plan_;
 };
 

@@ -25,16 +25,15 @@ class Unique final : public Execution {
   }
 
   void execute(Call& call) override {
-    std::byte* scratch = call.scratch(plan_->scratch_size());
     const UniquePlan::Found found =
-        plan_->find(call.input(0).data, call.wants(kInverse), scratch, call.executor());
+        plan_->find(call.input(0).data, call.wants(kInverse), call, call.executor());
     declare_results(call, found.count);
     const auto integers = [&](Output port) {
       return reinterpret_cast<int64_t*>(call.output(port));
     };
     plan_->write(found,
                  {call.output(kValues), integers(kIndices), integers(kInverse), integers(kCounts)},
-                 scratch, call.executor());
+                 call.executor());
   }
 
  private:

@@ -10,11 +10,17 @@ namespace winnow::internal {
 
 class Executor {
  public:
+  // Scratch memory grows with the count, and no kernel gains from more.
+  static constexpr int kMostThreads = 256;
+
   Executor() = default;
   Executor(const winnow_parallel_for& parallel_for, int threads)
       : parallel_for_(parallel_for), threads_(parallel_for.run != nullptr ? threads : 1) {}
 
   int threads() const { return threads_; }
+  Executor limited_to(int threads) const {
+    return {parallel_for_, std::clamp(threads, 1, threads_)};
+  }
 
   // How many workers pay off for a job that one thread does in about `nanoseconds`.
   int workers_for(double nanoseconds) const {

@@ -22,6 +22,10 @@ inline AddressRange address_range(const void* data, ByteExtent extent) {
           address + static_cast<uintptr_t>(extent.end)};
 }
 
+inline AddressRange address_range(std::span<const std::byte> memory) {
+  return address_range(memory.data(), {0, std::ssize(memory)});
+}
+
 // The ranges lie in sorted runs, one for each bit of their count, and a few after those. So a graph
 // with many inputs and outputs takes n log^2 n steps, and no allocation.
 class AddressSet {

@@ -2,15 +2,14 @@
 
 #include "core/limits.hpp"
 #include "ops/built_ins.hpp"
+#include "platform/cores.hpp"
 
 namespace winnow::internal {
 namespace {
 
 int thread_count(int32_t requested) {
-  // Scratch memory grows with the count, and no kernel gains from more.
-  constexpr int kMostThreads = 256;
   if (requested < 0) reject("threads = %d is negative", requested);
-  return std::min(requested == 0 ? ThreadPool::core_count() : requested, kMostThreads);
+  return std::min(requested == 0 ? usable_core_count() : requested, Executor::kMostThreads);
 }
 
 }  // namespace
@@ -24,11 +23,12 @@ Context::Context(const Allocator& allocator, const winnow_context_options& optio
     : allocator_(allocator),
       threads_(thread_count(options.threads)),
       memory_limit_(options.memory_limit != 0 ? options.memory_limit : kDefaultMemoryLimit),
-      thread_pool_(allocator_, threads_),
-      parallel_for_(options.parallel_for.run != nullptr ? options.parallel_for
-                                                        : thread_pool_.parallel_for()),
+      parallel_for_(options.parallel_for),
       libraries_(allocator_),
       registry_(allocator_) {
+  if (parallel_for_.run == nullptr && threads_ > 1) {
+    parallel_for_ = thread_pool_.emplace().parallel_for();
+  }
   register_built_ins(registry_);
 }
 

@@ -1,6 +1,8 @@
 // What sessions share: threads, the allocator, the memory limit and the operators.
 #pragma once
 
+#include <optional>
+
 #include "core/registry.hpp"
 #include "parallel/thread_pool.hpp"
 #include "runtime/shared_library.hpp"
@@ -29,7 +31,7 @@ class Context : public Counted<Context> {
   Allocator allocator_;
   int threads_;
   uint64_t memory_limit_;
-  ThreadPool thread_pool_;
+  std::optional<ThreadPool> thread_pool_;
   winnow_parallel_for parallel_for_;
   Vector<SharedLibrary> libraries_;
   Registry registry_;

@@ -5,15 +5,17 @@
 
 namespace winnow::internal {
 
-Node::Node(NodeHost& host, const Creator& creator, const schema::Op& op, std::span<Value*> inputs,
-           std::span<Value*> outputs, Pool& pool, const Allocator& allocator)
+Node::Node(NodeHost& host, Workspace& workspace, const Creator& creator, const schema::Op& op,
+           std::span<Value*> inputs, std::span<Value*> outputs, Pool& pool,
+           const Allocator& allocator)
     : host_(host),
+      workspace_(workspace),
       creator_(creator),
       execution_(creator.create(op, allocator)),
       input_values_(inputs),
       outputs_(outputs),
       watched_elements_(allocator) {
-  executor_ = &host.executor;
+  executor_ = &workspace.executor;
   inputs_ = pool.array<const Tensor*>(inputs.size());
   watched_ = pool.array<const Tensor*>(inputs.size());
   size_t watched_count = 0;
@@ -28,12 +30,6 @@ Node::Node(NodeHost& host, const Creator& creator, const schema::Op& op, std::sp
 
 bool Node::sets_shape(size_t input) const {
   return (creator_.input_port(input).flags & WINNOW_PORT_SETS_SHAPE) != 0;
-}
-
-bool Node::layouts_changed() const {
-  bool changed = threads_ != host_.executor.threads();
-  for (const Value* input : input_values_) changed |= input->changed_at > resized_at_;
-  return changed;
 }
 
 bool Node::shape_values_changed() {
@@ -61,93 +57,33 @@ bool Node::shape_values_changed() {
 
 // In a graph of several nodes, one without a name is known by what it makes.
 void Node::give_up(const Error& failure) {
-  threads_ = 0;
+  planned_threads_ = 0;
   const std::span outputs(info_.outputs, info_.output_count);
   const auto made = std::ranges::find_if(outputs, [](const char* name) { return *name != '\0'; });
-  if (*info_.name == '\0' && host_.has_several_nodes && made != outputs.end()) {
+  if (*info_.name == '\0' && host_.has_several_nodes() && made != outputs.end()) {
     fail(failure.status(), "%s: %s (the node that makes '%s')", info_.type, failure.what(), *made);
   }
   fail_in_node(info_.type, info_.name, failure.status(), failure.what());
 }
 
-void Node::run() {
-  try {
-    if ((!watched_.empty() && shape_values_changed()) || layouts_changed()) {
-      resize();
-    } else if (info_.folded != 0) {
-      return;
-    }
-    execute();
-    if (info_.folded != 0) mark_outputs_changed();
-  } catch (const Error& failure) {
-    give_up(failure);
-  }
-}
-
-void Node::mark_outputs_changed() {
-  for (Value* output : outputs_) {
-    if (output != nullptr) output->changed_at = ++host_.clock;
-  }
-}
-
-// A session's output goes to the caller's memory, which is only asked for in earnest.
-bool Node::fits(int64_t& budget) const {
-  int64_t left = budget;
-  for (const Value* output : outputs_) {
-    if (output == nullptr) continue;
-    if (output->output != kNone || output->byte_size > left) return false;
-    left -= std::max<int64_t>(output->byte_size, 0);
-  }
-  for (const Value* input :
-       creator_.traits().reads_only_shapes ? std::span<Value*>() : input_values_) {
-    if (input->byte_size > left) return false;
-    left -= input->byte_size;
-  }
-  budget = left;
-  return true;
-}
-
-void Node::infer() { infer_within(nullptr); }
-
-void Node::look_ahead(int64_t& budget) { infer_within(&budget); }
-
-void Node::count_as_run() {
-  for (Value* output : outputs_) {
-    if (output != nullptr) output->known = Value::Known::data;
-  }
-}
-
-void Node::infer_within(int64_t* budget) {
-  using Known = Value::Known;
-  Known least = Known::data;
-  bool can_resize = true;
-  for (size_t i = 0; i < input_values_.size(); ++i) {
-    const Value& input = *input_values_[i];
-    least = std::min(least, input.known);
-    can_resize &= input.known >= (sets_shape(i) ? Known::data : Known::layout) &&
-                  !input.tensor.shape.has_unknown();
-  }
-  const bool is_needed = feeds_shapes_ || (budget != nullptr && info_.folded != 0);
-  bool executes =
-      can_resize && is_needed && (least == Known::data || creator_.traits().reads_only_shapes);
-  try {
-    if (can_resize) resize();
-    executes = executes && (budget == nullptr || fits(*budget));
-    if (executes) execute();
-    // The values that set the shapes were not remembered, so the next run must resize too.
-    threads_ = 0;
-  } catch (const Error& failure) {
-    give_up(failure);
-  }
-  for (Value* output : outputs_) {
-    if (output == nullptr) continue;
-    output->known = executes ? Known::data : (can_resize ? Known::layout : Known::nothing);
-  }
-}
-
 void Node::resize() {
+  try {
+    limit_threads(0);
+    plan();
+  } catch (const Error& failure) {
+    give_up(failure);
+  }
+  is_due_ = true;
+  if (!is_folded()) return;
+  // Their elements are about to change, even if their layouts have not.
+  for (Value* output : outputs_) {
+    if (output != nullptr) output->changed_at = ++workspace_.clock;
+  }
+}
+
+void Node::plan() {
   constexpr int64_t kNotSet = -2;
-  threads_ = 0;
+  planned_threads_ = 0;
   // A session of one operator has room for more variadic inputs than a run gives.
   inputs_ = {inputs_.data(), input_values_.size()};
   while (inputs_.size() > creator_.info().input_count && inputs_.back()->dtype == WINNOW_NONE) {
@@ -162,26 +98,60 @@ void Node::resize() {
   execution_->resize(*this);
   has_work_ = creator_.traits().checks_values;
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    if (outputs_[i] == nullptr) continue;
-    if (outputs_[i]->byte_size == kNotSet) {
-      fail(WINNOW_PLUGIN_ERROR, "resize did not set output %zu", i);
-    }
-    has_work_ |= !outputs_[i]->is_view && outputs_[i]->byte_size != 0;
+    Value* output = outputs_[i];
+    if (output == nullptr) continue;
+    if (output->byte_size == kNotSet) fail(WINNOW_PLUGIN_ERROR, "resize did not set output %zu", i);
+    output->is_data_dependent = output->byte_size == WINNOW_UNKNOWN;
+    has_work_ |= output->viewed == nullptr && output->byte_size != 0;
   }
-  resized_at_ = host_.clock;
-  threads_ = host_.executor.threads();
+  resized_at_ = workspace_.clock;
+  planned_threads_ = workspace_.executor.threads();
+}
+
+void Node::limit_threads(int threads) {
+  thread_limit_ = threads;
+  limited_executor_ = workspace_.executor.limited_to(threads);
+  executor_ = threads != 0 ? &limited_executor_ : &workspace_.executor;
+}
+
+// Each worker has scratch of its own, so at the memory limit fewer may still fit. A plugin's
+// operator must not run twice, and chooses its workers by the room that there is.
+bool Node::plan_for_fewer_threads() {
+  if (!workspace_.budget.has_refused() || !workspace_.is_using_scratch() ||
+      executor_->threads() == 1 || creator_.is_plugin()) {
+    return false;
+  }
+  workspace_.budget.take_refusal();
+  workspace_.release_scratch();
+  limit_threads(executor_->threads() / 2);
+  plan();
+  return true;
 }
 
 void Node::execute() {
+  if (thread_limit_ != 0) limit_threads(thread_limit_);
+  for (;;) {
+    try {
+      execute_as_planned();
+      break;
+    } catch (const Error& failure) {
+      if (!plan_for_fewer_threads()) give_up(failure);
+    }
+  }
+  is_due_ = !is_folded() || runs_always_;
+}
+
+void Node::execute_as_planned() {
   for (Value* value : outputs_) {
     if (value != nullptr) value->placed = false;
   }
+  workspace_.stop_using_scratch();
   if (has_work_) execution_->execute(*this);
   for (size_t i = 0; i < outputs_.size(); ++i) {
     Value* value = outputs_[i];
     if (value == nullptr || value->placed) continue;
-    if (value->is_view) {
-      value->tensor.data = input(0).data + value->view_offset;
+    if (value->viewed != nullptr) {
+      value->tensor.data = value->viewed->tensor.data + value->view_offset;
     } else if (value->byte_size == 0) {
       output(i);
     } else {
@@ -190,12 +160,20 @@ void Node::execute() {
   }
 }
 
+// A folded result that is computed in every run moves when the arena is laid out anew.
+void Node::aim_views() {
+  for (Value* value : outputs_) {
+    if (value == nullptr || value->viewed == nullptr) continue;
+    value->tensor.data = value->viewed->tensor.data + value->view_offset;
+  }
+}
+
 void Node::set_layout(Value& value, const Tensor& layout) {
   const Tensor& old = value.tensor;
   if (old.dtype == layout.dtype && old.shape == layout.shape && old.strides == layout.strides)
     return;
   value.tensor = layout;
-  value.changed_at = ++host_.clock;
+  value.changed_at = ++workspace_.clock;
 }
 
 void Node::set_output(size_t output, DType dtype, const Shape& shape) {
@@ -206,7 +184,7 @@ void Node::set_output(size_t output, DType dtype, const Shape& shape) {
   set_layout(*value,
              deferred ? Tensor{nullptr, dtype, shape} : dense_tensor(nullptr, dtype, shape));
   value->byte_size = deferred ? WINNOW_UNKNOWN : value->tensor.byte_size();
-  value->is_view = false;
+  value->viewed = nullptr;
 }
 
 void Node::set_view(size_t output, const Shape& shape, const Shape& strides, int64_t offset) {
@@ -216,16 +194,17 @@ void Node::set_view(size_t output, const Shape& shape, const Shape& strides, int
   const Tensor layout =
       checked_layout({nullptr, source.dtype, shape.rank(), shape.begin(), strides.begin()});
   // It takes no memory, but whatever reads it would take the time.
-  if (layout.count() > source.count() &&
-      static_cast<uint64_t>(layout.byte_size()) > host_.memory_limit) {
+  const uint64_t limit = workspace_.budget.limit();
+  if (layout.count() > source.count() && static_cast<uint64_t>(layout.byte_size()) > limit) {
     fail(WINNOW_LIMIT_EXCEEDED,
-         "the shape %s exceeds the session's memory limit of %" PRIu64 " bytes",
-         describe(shape).c_str(), host_.memory_limit);
+         "the shape %s exceeds the session's memory limit of %" PRIu64
+         " bytes, so raise the memory limit or run smaller inputs",
+         describe(shape).c_str(), limit);
   }
   set_layout(*value, layout);
   value->byte_size = layout.byte_size();
   value->view_offset = value->byte_size == 0 ? 0 : offset * source.item_size();
-  value->is_view = true;
+  value->viewed = input_values_[0];
 }
 
 std::byte* Node::output(size_t output) {

@@ -1,22 +1,17 @@
-// One op of a session: its Execution, and when that has to be resized.
+// One op of a program: its Execution, and when that has to be resized and executed.
 #pragma once
 
 #include "core/creator.hpp"
 #include "runtime/value.hpp"
+#include "runtime/workspace.hpp"
 
 namespace winnow::internal {
 
-// What a node needs from its session.
+// What a node needs from its program.
 class NodeHost {
  public:
   virtual std::byte* place(Value& value) = 0;
-  virtual std::byte* scratch(int64_t size) = 0;
-
-  // Counts changes of layout, so that a node can tell whether any came after its last resize.
-  uint64_t clock = 0;
-  Executor executor;
-  uint64_t memory_limit = 0;
-  bool has_several_nodes = false;
+  virtual bool has_several_nodes() const = 0;
 
  protected:
   ~NodeHost() = default;
@@ -26,49 +21,75 @@ class Node final : public Call {
  public:
   // Both lists have an entry for every port. An input that is left out has no type; an output that
   // is not wanted is null.
-  Node(NodeHost& host, const Creator& creator, const schema::Op& op, std::span<Value*> inputs,
-       std::span<Value*> outputs, Pool& pool, const Allocator& allocator);
+  Node(NodeHost& host, Workspace& workspace, const Creator& creator, const schema::Op& op,
+       std::span<Value*> inputs, std::span<Value*> outputs, Pool& pool, const Allocator& allocator);
 
-  // Resizes if need be, and executes. A folded node does neither unless a layout has changed.
-  void run();
-
-  // Resizes if enough is known of the inputs, and executes if a later shape depends on the result.
-  void infer();
-
-  // The same in the midst of a run. It executes only while `budget` covers the bytes of the node's
-  // tensors, and then also if it is folded, since its data may decide a shape.
-  void look_ahead(int64_t& budget);
-  // Marks the outputs as computed, for the nodes after it to look ahead from.
-  void count_as_run();
-
-  // Makes the next run resize and execute, whatever has changed.
-  void forget() { threads_ = 0; }
-
-  // Marks the node as one whose result sets a later shape.
-  void set_feeds_shapes() { feeds_shapes_ = true; }
-
+  const Creator& creator() const { return creator_; }
+  std::span<Value* const> input_values() const { return input_values_; }
+  std::span<Value* const> output_values() const { return outputs_; }
+  bool sets_shape(size_t input) const;
   winnow_node_info& info() { return info_; }
+  bool is_folded() const { return info_.folded != 0; }
+
+  // Resizes if a layout, a value that sets a shape or the thread count is new, and says so.
+  bool resize_if_stale() {
+    if ((watched_.empty() || !shape_values_changed()) && !layouts_changed()) return false;
+    resize();
+    return true;
+  }
+  // Whether resizing has left anything to compute, rather than views and empty tensors.
+  bool has_work() const { return has_work_; }
+
+  // False for a folded node whose results are still there, or are not read in this run.
+  bool is_due() const { return is_due_; }
+  void run() {
+    if (is_due_) {
+      execute();
+    } else if (creator_.traits().makes_views) {
+      aim_views();
+    }
+  }
+
+  void make_due() { is_due_ = true; }
+  // For a folded node whose results are not kept.
+  void set_runs_always(bool runs_always) {
+    runs_always_ = runs_always;
+    is_due_ |= runs_always;
+  }
+  // Makes the next run resize and execute, whatever has changed.
+  void forget() { planned_threads_ = 0; }
+
+  // Whether its result sets a later shape.
+  bool feeds_shapes = false;
 
   size_t output_count() const override { return outputs_.size(); }
   bool wants(size_t output) const override { return outputs_[output] != nullptr; }
   void set_output(size_t output, DType dtype, const Shape& shape) override;
   void set_view(size_t output, const Shape& shape, const Shape& strides, int64_t offset) override;
   std::byte* output(size_t output) override;
-  std::byte* scratch(int64_t size) override { return host_.scratch(size); }
+  std::byte* scratch(int64_t size) override { return workspace_.scratch(0, size); }
+  std::byte* extra_scratch(int64_t size) override { return workspace_.scratch(1, size); }
+  bool has_room_for_scratch(int64_t size) const override { return workspace_.has_room(size); }
 
  private:
-  bool sets_shape(size_t input) const;
-  bool layouts_changed() const;
-  bool fits(int64_t& budget) const;
-  void infer_within(int64_t* budget);
+  bool layouts_changed() const {
+    bool changed = planned_threads_ != workspace_.executor.threads();
+    for (const Value* input : input_values_) changed |= input->changed_at > resized_at_;
+    return changed;
+  }
   bool shape_values_changed();
   [[noreturn]] void give_up(const Error& failure);
-  void mark_outputs_changed();
   void resize();
+  void plan();
   void execute();
+  void execute_as_planned();
+  bool plan_for_fewer_threads();
+  void limit_threads(int threads);
+  void aim_views();
   void set_layout(Value& value, const Tensor& layout);
 
   NodeHost& host_;
+  Workspace& workspace_;
   const Creator& creator_;
   Owned<Execution> execution_;
   std::span<Value*> input_values_;
@@ -77,9 +98,12 @@ class Node final : public Call {
   std::span<const Tensor*> watched_;
   Vector<std::byte> watched_elements_;
   uint64_t resized_at_ = 0;
-  int threads_ = 0;  // that the Execution has planned for; 0 if it has no valid plan
+  int planned_threads_ = 0;  // of the workspace at that time; 0 if there is no valid plan
+  int thread_limit_ = 0;     // 0 unless the memory limit has forced one
+  Executor limited_executor_;
   bool has_work_ = false;
-  bool feeds_shapes_ = false;
+  bool is_due_ = true;
+  bool runs_always_ = false;
   winnow_node_info info_{sizeof(winnow_node_info)};
 };
 

@@ -24,7 +24,7 @@ Plan::Plan(const Graph& graph, const Context& context, std::span<const TensorId>
         use(tensor).output = -1;
     }
   }
-  share_buffers(outputs);
+  find_lasting_results(outputs);
 }
 
 // Walks back from the outputs, so a node that nothing needs is never even looked up.
@@ -71,58 +71,44 @@ void Plan::fold_steps(const Graph& graph) {
   }
 }
 
-// For each tensor, the last step that reads its memory, directly or through a view.
-Vector<size_t> Plan::lifetimes(std::span<const TensorId> outputs) const {
-  Vector<size_t> last_step(uses.size(), 0, uses.get_allocator());
-  const auto extend = [&](TensorId tensor, size_t step) {
-    if (tensor == kNoTensor) return;
-    size_t& last = last_step[static_cast<size_t>(tensor)];
-    last = std::max(last, step);
+// A folded node runs when one of the shapes that it depends on is new. Nodes that depend on the
+// same shapes always run together, so a result that passes only between such nodes need not last.
+void Plan::find_lasting_results(std::span<const TensorId> outputs) {
+  // Each tensor whose shape is read has a bit. The last bit stands for all that came too late.
+  constexpr uint64_t kOthers = uint64_t{1} << 63;
+  Vector<uint64_t> triggers(uses.size(), 0, uses.get_allocator());
+  const auto triggers_of = [&](TensorId id) -> uint64_t& {
+    return triggers[static_cast<size_t>(id)];
   };
-  for (const TensorId tensor : outputs) extend(tensor, steps.size());
-  for (size_t index = steps.size(); index-- > 0;) {
-    const Graph::Node& node = steps[index].node;
-    for (const TensorId tensor : node.inputs) extend(tensor, index);
-    if (!steps[index].creator->traits().makes_views || node.inputs.empty()) continue;
-    for (const TensorId view : node.outputs) {
-      if (view != kNoTensor) extend(node.inputs[0], last_step[static_cast<size_t>(view)]);
+  uint64_t next_bit = 1;
+  for (const Step& step : steps) {
+    uint64_t own = 0;
+    for (const TensorId input : step.node.inputs) {
+      if (input == kNoTensor || !step.folded) continue;
+      if (!use(input).is_constant && triggers_of(input) == 0) {
+        triggers_of(input) = std::exchange(next_bit, next_bit << (next_bit != kOthers ? 1 : 0));
+      }
+      own |= triggers_of(input);
+    }
+    for (const TensorId output : step.node.outputs) {
+      if (output != kNoTensor) triggers_of(output) = own;
+    }
+    if (step.creator->traits().reads_only_shapes) continue;
+    for (const TensorId input : step.node.inputs) {
+      if (input == kNoTensor) continue;
+      use(input).outlasts_run |= !step.folded || own != triggers_of(input) || own >= kOthers;
     }
   }
-  return last_step;
-}
-
-// Sizes are not known yet and may depend on data, so tensors are given buffers by lifetime alone,
-// and each buffer grows to its largest tenant. The buffer freed last is reused first: neighbours in
-// a graph tend to have like sizes. A folded result has a buffer to itself.
-void Plan::share_buffers(std::span<const TensorId> outputs) {
-  const Vector<size_t> last_step = lifetimes(outputs);
-  const ContainerAllocator<int> allocator = uses.get_allocator();
-  // Linked lists of buffers, by the step after which they fall free; and the list of free ones.
-  Vector<int> freed_after(steps.size() + 1, -1, allocator);
-  Vector<int> next(allocator);
-  int free = -1;
-  const auto push = [&](int& list, int buffer) {
-    next[static_cast<size_t>(buffer)] = std::exchange(list, buffer);
-  };
-  const auto pop = [&](int& list) { return std::exchange(list, next[static_cast<size_t>(list)]); };
-
-  for (size_t index = 0; index < steps.size(); ++index) {
-    for (const TensorId tensor : steps[index].node.outputs) {
-      if (tensor == kNoTensor || !use(tensor).wanted || use(tensor).output != -1) continue;
-      if (use(tensor).is_constant) {
-        next.push_back(-1);
-        use(tensor).buffer = buffer_count++;
-        continue;
-      }
-      if (free == -1) {
-        next.push_back(-1);
-        free = buffer_count++;
-      }
-      use(tensor).buffer = pop(free);
-      push(freed_after[last_step[static_cast<size_t>(tensor)]], use(tensor).buffer);
+  for (const TensorId output : outputs) use(output).outlasts_run = true;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (!step->folded || !step->creator->traits().makes_views) continue;
+    for (const TensorId view : step->node.outputs) {
+      const TensorId viewed = step->node.inputs.empty() ? kNoTensor : step->node.inputs[0];
+      if (view != kNoTensor && viewed != kNoTensor)
+        use(viewed).outlasts_run |= use(view).outlasts_run;
     }
-    while (freed_after[index] != -1) push(free, pop(freed_after[index]));
   }
+  for (Use& tensor : uses) tensor.outlasts_run &= tensor.is_constant;
 }
 
 }  // namespace winnow::internal

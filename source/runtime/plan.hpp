@@ -1,4 +1,4 @@
-// What a session decides once: which nodes run, and which tensors share a buffer.
+// What a session decides once: which nodes run, and which of them are folded.
 #pragma once
 
 #include "runtime/graph.hpp"
@@ -17,9 +17,9 @@ struct Plan {
   struct Use {
     bool wanted = false;
     bool sets_shape = false;
-    bool is_constant = false;  // or folded
-    int buffer = -1;           // of a computed tensor that is not delivered directly
-    int output = -1;           // the session output that the tensor is computed straight into
+    bool is_constant = false;   // or folded
+    bool outlasts_run = false;  // see Value
+    int output = -1;            // the session output that the tensor is computed straight into
   };
 
   // `outputs` are the tensors that the session gives.
@@ -27,14 +27,12 @@ struct Plan {
 
   Vector<Step> steps;
   Vector<Use> uses;  // for each tensor of the graph
-  int buffer_count = 0;
 
  private:
   void choose_steps(const Graph& graph, const Registry& registry);
   void merge_steps(const Graph& graph);
   void fold_steps(const Graph& graph);
-  Vector<size_t> lifetimes(std::span<const TensorId> outputs) const;
-  void share_buffers(std::span<const TensorId> outputs);
+  void find_lasting_results(std::span<const TensorId> outputs);
 
   Use& use(TensorId tensor) { return uses[static_cast<size_t>(tensor)]; }
 

@@ -207,8 +207,9 @@ void PluginCall::parallel_for(size_t count, size_t scratch_size, void (*task)(vo
     fail(WINNOW_LIMIT_EXCEEDED, "the task count or the scratch size overflows 64 bits");
   }
   const auto tasks = static_cast<int64_t>(count);
-  const auto workers = static_cast<int>(std::min<int64_t>(call_.executor().threads(), tasks));
+  auto workers = static_cast<int>(std::min<int64_t>(call_.executor().threads(), tasks));
   const int64_t share = round_up(static_cast<int64_t>(scratch_size), kCacheLine);
+  while (workers > 1 && !call_.has_room_for_scratch(checked_multiply(share, workers))) workers /= 2;
   std::byte* scratch = call_.scratch(checked_multiply(share, workers));
   call_.executor().for_ranges(tasks, workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t i = begin; i < end; ++i) {

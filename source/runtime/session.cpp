@@ -2,8 +2,6 @@
 // changed since the last run is compared, not checked again.
 #include "runtime/session.hpp"
 
-#include <chrono>
-
 #include "kernels/copy.hpp"
 
 namespace winnow::internal {
@@ -40,52 +38,83 @@ bool same_layout(const Tensor& known, bool known_dense, const winnow_tensor& giv
 
 }  // namespace
 
+// Buffers keep the sizes that earlier runs gave them, so at the limit there is one more attempt
+// without those. A plugin's operator forbids it: running that twice could repeat its side effects.
+template <class Attempt>
+void Session::within_limit(const Attempt& attempt) {
+  for (bool may_retry = workspace_.budget.total() != 0;; may_retry = false) {
+    try {
+      forget_outputs();
+      return attempt();
+    } catch (...) {
+      program_->abandon();
+      if (!workspace_.budget.take_refusal()) throw;
+      release_memory();
+      if (!may_retry || program_->has_plugin()) throw;
+    }
+  }
+}
+
 void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output> outputs,
                   const winnow_run_options& options) {
   const Busy busy(*this);
   check_counts(inputs.size(), outputs.size());
   options_ = &options;
-  executor = context_->executor(options.parallel_for);
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    bind(i, input_at(inputs, i), true);
-  }
+  workspace_.executor = context_->executor(options.parallel_for);
+  for (size_t i = 0; i < inputs_.size(); ++i) bind(i, input_at(inputs, i), true);
   for (Output& output : outputs_) output.allocated.reset();
   targets_ = outputs;
-  for (bool has_old_memory = buffers_.total() != 0;;) {
-    try {
-      compute();
-      break;
-    } catch (const Error&) {
-      if (!make_room(has_old_memory)) throw;
-    }
-  }
+  within_limit([&] {
+    program_->run(options.time_nodes != 0);
+    for (size_t i = 0; i < outputs_.size(); ++i) deliver(i);
+    program_->finish();
+  });
   check_capacities();
 }
 
-void Session::compute() {
-  forget_outputs();
-  nodes_run_ = 0;
-  if (options_->time_nodes != 0) run_timed_nodes();
-  for (; nodes_run_ < nodes_.size(); ++nodes_run_) nodes_[nodes_run_]->run();
-  for (size_t i = 0; i < outputs_.size(); ++i) deliver(i);
+void Session::infer_shapes(std::span<const winnow_tensor> inputs,
+                           std::span<winnow_tensor> outputs) {
+  const Busy busy(*this);
+  check_counts(inputs.size(), outputs.size());
+  workspace_.executor = context_->executor({});
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const winnow_tensor& input = input_at(inputs, i);
+    bind(i, input, program_->input_sets_shape(i) && input.data != nullptr);
+  }
+  targets_ = {};
+  within_limit([&] { info_.planned_bytes = static_cast<uint64_t>(program_->infer_shapes()); });
+  program_->abandon();
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Value& value = *outputs_[i].value;
+    const Shape& shape = outputs_[i].shape = value.tensor.shape;
+    outputs[i] = value.known == Value::Known::nothing
+                     ? winnow_tensor{.rank = WINNOW_UNKNOWN}
+                     : winnow_tensor{nullptr, value.tensor.dtype, shape.rank(), shape.begin()};
+  }
 }
 
-void Session::run_timed_nodes() {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start = Clock::now();
-  for (; nodes_run_ < nodes_.size(); ++nodes_run_) {
-    const Owned<Node>& node = nodes_[nodes_run_];
-    node->run();
-    const Clock::time_point end = Clock::now();
-    const std::chrono::nanoseconds elapsed = end - std::exchange(start, end);
-    node->info().nanoseconds = static_cast<uint64_t>(elapsed.count());
+// The caller may be using memory that an earlier run lent, as an input or as a buffer.
+void Session::release_memory() {
+  forget_outputs();
+  for (const winnow_output& target : targets_) {
+    const auto capacity = static_cast<int64_t>(std::min<size_t>(target.capacity, PTRDIFF_MAX));
+    if (target.buffer != nullptr) addresses_.add(address_range(target.buffer, {0, capacity}));
   }
+  for (Output& output : outputs_) {
+    if (addresses_.overlaps(address_range(output.lent))) continue;
+    workspace_.budget.release(output.lent);
+  }
+  workspace_.release_scratch();
+  program_->release_memory();
 }
 
 void Session::forget_outputs() {
   addresses_.clear();
   for (const Input& input : inputs_) addresses_.add(input.addresses);
-  for (Output& output : outputs_) output.addresses = {};
+  for (Output& output : outputs_) {
+    output.addresses = {};
+    output.placed.reset();
+  }
 }
 
 void Session::check_counts(size_t input_count, size_t output_count) const {
@@ -130,35 +159,31 @@ void Session::change_layout(size_t index, const winnow_tensor& tensor) {
   input.is_dense = checked.is_dense();
   input.value->tensor = checked;
   input.value->byte_size = checked.byte_size();
-  input.value->changed_at = ++clock;
+  input.value->changed_at = ++workspace_.clock;
 }
 
 // A session of one operator speaks as that operator.
 void Session::fail_in_port(const char* side, const winnow_tensor_info& port,
                            const Error& failure) const {
   Message message;
-  if (nodes_.size() == 1) message.add("%s: ", nodes_[0]->info().type);
+  if (info_.node_count == 1) message.add("%s: ", info_.nodes[0]->type);
   throw Error(failure.status(), message.add("%s '%s': %s", side, port.name, failure.what()));
 }
 
-std::byte* Session::place(Value& value) {
-  if (value.output != kNone) return place_output(static_cast<size_t>(value.output), value);
-  return buffers_.reserve(value.buffer, value.byte_size);
-}
-
+// A node that runs again with fewer threads asks again, for the same size.
 std::byte* Session::place_output(size_t index, const Value& value) {
   Output& output = outputs_[index];
+  if (output.placed) return *output.placed;
   output.too_small = false;
   std::byte* memory = targets_.empty() ? nullptr : callers_memory(index, value);
   if (memory == nullptr) {
     // Checked before the buffer can grow, which would free an input that lies in it.
-    const std::span lent = buffers_.memory(output.buffer);
-    check_apart(index, address_range(lent.data(), {0, std::ssize(lent)}));
-    memory = buffers_.reserve(output.buffer, value.byte_size);
+    check_apart(index, address_range(output.lent));
+    memory = workspace_.reserve(output.lent, value.byte_size);
   }
   output.addresses = address_range(memory, {0, value.byte_size});
   addresses_.add(output.addresses);
-  return memory;
+  return output.placed.emplace(memory);
 }
 
 // Null if the session has to supply the memory. It does so for a buffer that is too small as well,
@@ -214,8 +239,9 @@ const std::byte* Session::copy_out(size_t index) {
   const Value& value = *outputs_[index].value;
   try {
     if (value.tensor.dtype == WINNOW_NONE) reject("it is an input that was left out");
+    workspace_.stop_using_scratch();
     std::byte* copy = place_output(index, value);
-    copy_dense(value.tensor, copy, executor);
+    copy_dense(value.tensor, copy, workspace_.executor);
     return copy;
   } catch (const Error& failure) {
     fail_in_port("output", info_.outputs[index], failure);

@@ -1,18 +1,18 @@
-// Runs a graph.
+// The caller's side of a run: binding the inputs, and finding a place for each output.
 #pragma once
 
 #include <optional>
 
-#include "runtime/node.hpp"
-#include "runtime/plan.hpp"
-#include "runtime/session_memory.hpp"
+#include "runtime/address_set.hpp"
+#include "runtime/program.hpp"
 
 namespace winnow::internal {
 
-class Session final : NodeHost {
+class Session final : OutputPlaces {
  public:
   // No `output_names` means all outputs.
   Session(Context& context, const Graph& graph, std::span<const char* const> output_names);
+  ~Session();
 
   const Allocator& allocator() const { return context_->allocator(); }
   const winnow_session_info& info() const { return info_; }
@@ -22,12 +22,8 @@ class Session final : NodeHost {
   void infer_shapes(std::span<const winnow_tensor> inputs, std::span<winnow_tensor> outputs);
 
  private:
-  // See make_room.
-  static constexpr uint64_t kFirstCheckpoint = 32 << 20;
-
   struct Input {
     Value* value;
-    bool sets_shape;
     bool is_dense;
     ByteExtent extent;
     AddressRange addresses;
@@ -36,8 +32,9 @@ class Session final : NodeHost {
   struct Output {
     Value* value;
     bool is_copied;  // after the last node, rather than computed in place
-    int buffer;      // to lend
+    Buffer lent;
     AddressRange addresses;
+    std::optional<std::byte*> placed;     // in this attempt at the run
     std::optional<std::byte*> allocated;  // by the caller, in this run
     bool too_small;
     Shape shape;
@@ -54,7 +51,7 @@ class Session final : NodeHost {
     Busy(const Busy&) = delete;
     Busy& operator=(const Busy&) = delete;
     ~Busy() {
-      session_.info_.memory_bytes = session_.buffers_.total();
+      session_.info_.memory_bytes = session_.workspace_.budget.total();
       session_.busy_.store(false, std::memory_order_release);
     }
 
@@ -70,21 +67,12 @@ class Session final : NodeHost {
 
   // Setting up (session_setup.cpp).
   Vector<TensorId> choose_outputs(std::span<const char* const> names);
-  void add_values(const Plan& plan, std::span<const TensorId> outputs);
-  void add_node(const Plan::Step& step, const Plan& plan);
-
-  // Shapes and sizes (session_shapes.cpp).
-  void mark_inputs_known();
-  int64_t planned_bytes();
-  bool make_room(bool& has_old_memory);
-  uint64_t look_ahead();
-  void pass_checkpoint();
-  void release_memory();
-  [[noreturn]] void refuse_size(int64_t total) const;
 
   // Running (session.cpp).
+  template <class Attempt>
+  void within_limit(const Attempt& attempt);
+  void release_memory();
   void forget_outputs();
-  void compute();
   void* ask_for_memory(size_t index, const Value& value);
   [[noreturn]] void refuse_overlap(size_t index, AddressRange addresses) const;
   void check_counts(size_t input_count, size_t output_count) const;
@@ -93,10 +81,10 @@ class Session final : NodeHost {
   [[noreturn]] void fail_in_port(const char* side, const winnow_tensor_info& port,
                                  const Error& failure) const;
   const std::byte* copy_out(size_t index);
-  void run_timed_nodes();
-  std::byte* place(Value& value) override;
-  std::byte* scratch(int64_t size) override { return buffers_.reserve(scratch_buffer_, size); }
-  std::byte* place_output(size_t index, const Value& value);
+  std::byte* place_output(size_t index, const Value& value) override;
+  bool is_lent(size_t index) const override {
+    return targets_[index].buffer == nullptr && options_->allocate_output == nullptr;
+  }
   std::byte* callers_memory(size_t index, const Value& value);
   void check_apart(size_t index, AddressRange addresses) const {
     if (addresses_.overlaps(addresses)) refuse_overlap(index, addresses);
@@ -107,21 +95,16 @@ class Session final : NodeHost {
   Shared<Context> context_;
   Shared<const Graph> graph_;
   Pool pool_;
-  Buffers buffers_;
-  int scratch_buffer_ = kNone;
-  std::span<int64_t> planned_sizes_;  // of the tensors' buffers
-  std::span<Value> values_;  // the graph's tensors, and one more for inputs that are left out
+  Workspace workspace_;
+  std::optional<Program> program_;
   std::span<Input> inputs_;
   std::span<Output> outputs_;
-  Vector<Owned<Node>> nodes_;
-  bool can_start_again_ = true;  // unless a plugin would notice
   winnow_session_info info_{sizeof(winnow_session_info)};
 
   // The arguments of the run under way; there are none during shape inference.
   std::span<winnow_output> targets_;
   const winnow_run_options* options_ = nullptr;
   AddressSet addresses_;  // of the inputs, and of the outputs so far
-  size_t nodes_run_ = 0;
   std::atomic<bool> busy_{false};
 };
 

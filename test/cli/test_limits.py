@@ -68,7 +68,10 @@ HOSTILE_GRAPHS = {
     "a short constant": (with_constant([1 << 28]), "data has length 4"),
     "a constant whose size overflows": (with_constant([1 << 62, 4]), "overflows 64 bits"),
     "one vast fold": (folded(node("ArgMax", ["t0"], "y"), shape=[1 << 40]), MEMORY_LIMIT),
-    "many large folds": (folded(*chain(20), shape=[1 << 26]), MEMORY_LIMIT),
+    "many large folds": (
+        folded(*chain(20), node("Max", [f"t{i}" for i in range(20)], "y"), shape=[1 << 26]),
+        MEMORY_LIMIT,
+    ),
     "folds that double": (folded(*chain(40, "Concat", 2, axis=0), shape=[1]), MEMORY_LIMIT),
     "folds that double for ever": (
         folded(*chain(5000, "Concat", 2, axis=0), shape=[1]),

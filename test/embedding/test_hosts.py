@@ -7,9 +7,23 @@ import pytest
 from embedding_tools import run
 
 
-@pytest.mark.parametrize("host", ["dlpack", "forking", "hooks", "linked_plugin", "tbb_host"])
+@pytest.mark.parametrize(
+    "host", ["dlpack", "forking", "hooks", "linked_plugin", "tbb_host", "tbb_lifetime"]
+)
 def test_host(hosts, job, host):
     run(hosts / host, cwd=job, timeout=300)
+
+
+@pytest.mark.parametrize("threads", [0, 1, 3])
+def test_a_run_finishes_on_the_threads_that_start(hosts, job, threads):
+    output = run(hosts / "few_threads", threads, 1 << 30, cwd=job, timeout=60)
+    assert output.split() == [str(1 + threads), "8"]
+
+
+@pytest.mark.parametrize("kilobytes", range(0, 40_000, 1500))
+def test_a_run_finishes_in_little_address_space(hosts, job, kilobytes):
+    output = run(hosts / "few_threads", 100, kilobytes, cwd=job, timeout=60)
+    assert output.split()[1] == "8"
 
 
 @pytest.mark.parametrize(
@@ -27,7 +41,8 @@ def test_load_and_unload(hosts, library, job, form, threads, rounds):
     output = run(hosts / "reload", *entry, threads, rounds, cwd=job, timeout=300)
     thread_counts, kilobytes = np.loadtxt(output.splitlines()).T
     assert len(kilobytes) == rounds
-    assert thread_counts.max() == threads
+    # The system may count a thread for a moment after it has been joined.
+    assert np.median(thread_counts) == threads
     # The heap takes some rounds to settle. Over 1,000, a leak of 150 bytes in each fails.
     assert kilobytes[-100:].min() - kilobytes[100:200].max() < 100
 

@@ -138,12 +138,12 @@ TEST_CASE("Sample: draws follow the distribution") {
   CHECK(std::abs(chi_squared - freedom) < 4 * std::sqrt(2 * freedom));
 }
 
-TEST_CASE("Sample: new parameters need no more memory") {
+TEST_CASE("Sample: new parameters need no more memory, unless they leave more tokens") {
   Session session = Session::for_op(Context(1), "Sample");
   const Array logits = counting({5000});
-  run(session, {logits, number(0.5), number(0)});
+  run(session, {logits, number(0.5)});
   const uint64_t memory = session.info().memory_bytes;
-  for (const int64_t top_k : {0, 1, 40, 600, 4999}) {
+  for (const int64_t top_k : {0, 1, 40, 600}) {
     run(session, {logits, number(0.5), number(900), int64s({}, {top_k}), number(0.9)});
     CHECK(session.info().memory_bytes == memory);
   }

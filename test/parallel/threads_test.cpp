@@ -74,15 +74,20 @@ Job top_k_job() {
 
 // An operator that hands `count` tasks to winnow_call_parallel_for.
 using Task = std::function<void(size_t index, void* scratch)>;
-void run_tasks(const Context& context, size_t count, size_t scratch_size, Task task) {
+CustomOp op_of_tasks(size_t count, size_t scratch_size, Task& task) {
   CustomOp op;
-  op.execute = [&](winnow_call* call, CustomOp::Inputs) {
+  op.execute = [=, &task](winnow_call* call, CustomOp::Inputs) {
     const auto forward = [](void* data, size_t index, void* scratch) {
       (*static_cast<Task*>(data))(index, scratch);
     };
     checked(winnow_call_parallel_for, call, count, scratch_size, +forward, &task);
     *CustomOp::int64_output(call, 0) = 0;
   };
+  return op;
+}
+
+void run_tasks(const Context& context, size_t count, size_t scratch_size, Task task) {
+  CustomOp op = op_of_tasks(count, scratch_size, task);
   op.register_in(context);
   Session session = Session::for_op(context, op.type);
   run(session, {counting({1})});
@@ -192,6 +197,16 @@ TEST_CASE("a plugin's tasks each run once, with scratch of their own") {
   CHECK_FAILS(run_tasks(Context(2), 2, size_t{1} << 40, {}), WINNOW_LIMIT_EXCEEDED, "memory limit");
 }
 
+TEST_CASE("a plugin's tasks get fewer threads rather than exceed the memory limit") {
+  HostPool pool;
+  std::atomic<int> runs = 0;
+  const winnow_context_options options{
+      .threads = 8, .memory_limit = 250'000, .parallel_for = pool.hooks()};
+  run_tasks(Context(options), 8, 100'000, [&](size_t, void*) { ++runs; });
+  CHECK(runs == 8);
+  CHECK(pool.most_tasks == 2);
+}
+
 TEST_CASE("many sessions run at once on one context and one graph") {
   const Job job = top_k_job();
   const Context context(2);
@@ -209,6 +224,36 @@ TEST_CASE("many sessions run at once on one context and one graph") {
   }
   for (std::thread& thread : threads) thread.join();
   CHECK(right == 8 * 5);
+}
+
+TEST_CASE("a run starts at once, though others hold every thread and slot of its context") {
+  constexpr int kLongRuns = 6;
+  const Job job = top_k_job();
+  const Context context(2);
+  std::atomic<int> blocked = 0;
+  std::atomic<bool> is_released = false;
+  std::atomic<bool> has_timed_out = false;
+  Task block = [&](size_t index, void*) {
+    if (index == 0) ++blocked;
+    for (int waits = 0; !is_released && !has_timed_out; ++waits) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      if (waits == 20'000) has_timed_out = true;
+    }
+  };
+  CustomOp op = op_of_tasks(2, 0, block);
+  op.register_in(context);
+  std::vector<Session> sessions;
+  for (int i = 0; i < kLongRuns; ++i) sessions.push_back(Session::for_op(context, op.type));
+  Session quick = job.session(context);
+  std::vector<std::thread> threads;
+  for (Session& session : sessions) {
+    threads.emplace_back([&session] { run(session, {counting({1})}); });
+    while (blocked < std::ssize(threads) && !has_timed_out) std::this_thread::yield();
+    CHECK(job.is_right(quick));
+  }
+  CHECK(!has_timed_out);
+  is_released = true;
+  for (std::thread& thread : threads) thread.join();
 }
 
 TEST_CASE("a forked child goes on using a session whose threads it lacks") {

@@ -6,7 +6,8 @@
 
 #include "job.h"
 
-static void load_run_and_unload(const char* path, const char* entry_point, int threads) {
+/* Returns how many threads there were after the run. */
+static long load_run_and_unload(const char* path, const char* entry_point, int threads) {
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library) give_up(__FILE__, __LINE__, dlerror());
   const winnow_api* (*get_api)(uint32_t);
@@ -16,17 +17,19 @@ static void load_run_and_unload(const char* path, const char* entry_point, int t
   const winnow_context_options options = {.struct_size = sizeof options, .threads = threads};
   winnow_session* session = open_job(api, &options);
   run_job(api, session, NULL);
+  const long thread_count = process_status("Threads:");
   api->session_destroy(session);
   CHECK(dlclose(library) == 0);
+  return thread_count;
 }
 
-/* Prints the threads and the resident kilobytes after each round. */
+/* Prints for each round its threads, and the resident kilobytes after it. */
 int main(int argc, char** argv) {
   CHECK(argc == 5);
   load_job();
   for (long round = strtol(argv[4], NULL, 10); round > 0; --round) {
-    load_run_and_unload(argv[1], argv[2], (int)strtol(argv[3], NULL, 10));
-    printf("%ld %ld\n", process_status("Threads:"), process_status("VmRSS:"));
+    const long threads = load_run_and_unload(argv[1], argv[2], (int)strtol(argv[3], NULL, 10));
+    printf("%ld %ld\n", threads, process_status("VmRSS:"));
   }
   return 0;
 }

@@ -1,0 +1,89 @@
+// Runs the nodes of one graph. It knows nothing of the caller's side, so programs can nest.
+#pragma once
+
+#include "runtime/node.hpp"
+#include "runtime/plan.hpp"
+#include "runtime/tensor_memory.hpp"
+
+namespace winnow::internal {
+
+// The owner of the memory that a program's outputs go to.
+class OutputPlaces {
+ public:
+  virtual std::byte* place_output(size_t index, const Value& value) = 0;
+  // Whether that memory will count toward the session's limit in this run.
+  virtual bool is_lent(size_t index) const = 0;
+
+ protected:
+  ~OutputPlaces() = default;
+};
+
+class Program final : NodeHost {
+ public:
+  // The graph, the workspace and `places` outlive the program.
+  Program(const Graph& graph, const Plan& plan, std::span<const TensorId> outputs,
+          Workspace& workspace, OutputPlaces& places, const Allocator& allocator);
+
+  // The caller sets the inputs' tensors, and moves `changed_at` on when a layout is new.
+  Value& input(size_t index) { return values_[index]; }
+  bool input_sets_shape(size_t index) const { return sets_shape_[index]; }
+  Value& output(size_t index) { return *outputs_[index]; }
+  std::span<const winnow_node_info* const> node_infos() const { return node_infos_; }
+  bool has_plugin() const { return has_plugin_; }
+
+  // The outputs can be read from `run` until `finish`. If anything fails on the way, `abandon`
+  // takes the place of `finish`.
+  void run(bool times_nodes);
+  void finish() {
+    if (memory_.is_growing()) lay_out_memory();
+    finished_at_ = workspace_.clock;
+  }
+  void abandon();
+
+  // Resizes every node that it can, and computes what sets a shape. It returns the most bytes that
+  // the tensors between nodes need at one time. `abandon` follows it, whether it fails or not.
+  int64_t infer_shapes();
+
+  void release_memory();
+
+ private:
+  static constexpr uint64_t kNever = UINT64_MAX;
+
+  // Setting up (program_setup.cpp).
+  void add_node(const Plan::Step& step, const Plan& plan, std::span<Value*> value_of);
+
+  // Running (program.cpp).
+  void run_step(size_t step);
+  void run_timed_steps();
+  void lay_out_memory();
+  std::byte* place(Value& value) override;
+  bool has_several_nodes() const override { return graph_.nodes().size() > 1; }
+
+  // Inference (program_inference.cpp).
+  void mark_inputs_known();
+  void foresee(size_t first_step);
+  void count_growth(size_t step);
+  [[noreturn]] void refuse_size(TensorMemory::Peak peak);
+
+  const Graph& graph_;
+  Workspace& workspace_;
+  OutputPlaces& places_;
+  const Allocator& allocator_;
+  Pool pool_;
+  // The inputs, then the constants, then the nodes' results in order, and last one that stands for
+  // every input that is left out.
+  std::span<Value> values_;
+  std::span<const char*> value_names_;
+  std::span<bool> sets_shape_;  // for each input
+  std::span<Value*> outputs_;
+  TensorMemory memory_;
+  Vector<Owned<Node>> nodes_;
+  std::span<const winnow_node_info*> node_infos_;
+  bool has_plugin_ = false;
+  // False for a lone node, which is refused as early without it.
+  bool foresees_ = false;
+  uint64_t finished_at_ = kNever;  // the workspace's clock after the last run, if that succeeded
+  int64_t unforeseen_bytes_ = 0;
+};
+
+}  // namespace winnow::internal
