@@ -12,49 +12,18 @@ target_compile_definitions(winnow_objects PRIVATE
 target_compile_options(winnow_objects PRIVATE
   -ffp-contract=off -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
 
-target_sources(winnow_objects PRIVATE
-  api/context.cpp
-  api/graph.cpp
-  api/library.cpp
-  api/plugin.cpp
-  api/session.cpp
-  base/dtype.cpp
-  base/error.cpp
-  base/memory.cpp
-  base/tensor.cpp
-  base/versioned_struct.cpp
-  core/attributes.cpp
-  core/creator.cpp
-  core/reflection.cpp
-  core/registry.cpp
-  core/stored_tensor.cpp
-  parallel/executor.cpp
-  parallel/thread_pool_$<IF:$<BOOL:${WINNOW_WITH_TBB}>,tbb,none>.cpp
-  platform/cores.cpp
-  $<$<BOOL:${WINNOW_WITH_TBB}>:${CMAKE_CURRENT_SOURCE_DIR}/platform/threads.cpp>
-  runtime/address_set.cpp
-  runtime/arena_layout.cpp
-  runtime/builder.cpp
-  runtime/context.cpp
-  runtime/graph.cpp
-  runtime/graph_writer.cpp
-  runtime/memory_budget.cpp
-  runtime/merge_steps.cpp
-  runtime/node.cpp
-  runtime/plan.cpp
-  runtime/plugin.cpp
-  runtime/program.cpp
-  runtime/program_inference.cpp
-  runtime/program_setup.cpp
-  runtime/session.cpp
-  runtime/session_setup.cpp
-  runtime/shared_library.cpp
-  runtime/single_op.cpp
-  runtime/tensor_memory.cpp
-  runtime/verify.cpp)
+# These layers are built whole, but for the files that an option chooses.
+file(GLOB files CONFIGURE_DEPENDS
+  api/*.cpp base/*.cpp core/*.cpp graph/*.cpp parallel/*.cpp platform/*.cpp runtime/*.cpp)
+if(WINNOW_WITH_TBB)
+  list(FILTER files EXCLUDE REGEX "/parallel/thread_pool_none.cpp$")
+else()
+  list(FILTER files EXCLUDE REGEX "/(parallel/thread_pool_tbb|platform/threads).cpp$")
+endif()
+target_sources(winnow_objects PRIVATE ${files})
 winnow_precompile(winnow_objects ${CMAKE_CURRENT_SOURCE_DIR}/core/creator.hpp)
-add_subdirectory(kernels)
 add_subdirectory(ops)
+add_subdirectory(kernels)
 
 # A host that links the static library may have another version of FlatBuffers, whose inline
 # functions the linker would merge with ours if they had the same names.

@@ -79,7 +79,8 @@ WINNOW_EXPORT winnow_status winnow_call_output_data(winnow_call* call, size_t in
 
 /* In `execute`: calls task(task_data, i, scratch) once for each i below `count`, on the run's
  * threads, and returns when all are done. `scratch` is `scratch_size` uninitialised bytes, aligned
- * to 64, that no task running at the same time shares. */
+ * to 64, that no task running at the same time shares. If the operator's `api_version` is 2 or
+ * more, a cancelled run skips tasks and gives WINNOW_CANCELLED, which `execute` should return. */
 WINNOW_EXPORT winnow_status winnow_call_parallel_for(winnow_call* call, size_t count,
                                                      size_t scratch_size,
                                                      void (*task)(void* task_data, size_t index,

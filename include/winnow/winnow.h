@@ -35,7 +35,7 @@ extern "C" {
 #endif
 
 /* Rises with each release that adds a function or a struct field. */
-#define WINNOW_API_VERSION 1
+#define WINNOW_API_VERSION 2
 #define WINNOW_MAX_RANK 8
 /* A rank or a dimension that is not fixed, or not known before a run. */
 #define WINNOW_UNKNOWN (-1)
@@ -52,7 +52,8 @@ enum winnow_status_code {
   WINNOW_OUT_OF_MEMORY = 5,    /* the allocator or an output callback returned null */
   WINNOW_BUFFER_TOO_SMALL = 6, /* see winnow_session_run */
   WINNOW_PLUGIN_ERROR = 7,     /* a plugin could not be loaded, or broke its contract */
-  WINNOW_INTERNAL_ERROR = 8    /* a fault in Winnow */
+  WINNOW_INTERNAL_ERROR = 8,   /* a fault in Winnow */
+  WINNOW_CANCELLED = 9         /* the run's `should_cancel` asked for it */
 };
 
 typedef struct winnow_error {
@@ -273,6 +274,8 @@ typedef struct winnow_graph_info {
   size_t input_count;
   const winnow_tensor_info* outputs;
   size_t output_count;
+  /* Since API version 2: the oldest format version that holds all that the graph uses. */
+  uint32_t needed_format_version;
 } winnow_graph_info;
 
 /* Verifies the bytes of a .wnn file, which need not be trusted. `context` is optional. */
@@ -282,6 +285,11 @@ WINNOW_EXPORT winnow_status winnow_graph_create(winnow_context* context, const v
                                                 winnow_graph** graph, winnow_error* error);
 /* The graph owns the result. */
 WINNOW_EXPORT const winnow_graph_info* winnow_graph_describe(const winnow_graph* graph);
+/* Since API version 2. Makes the graph that a session of all outputs would run, for builds without
+ * the optimiser; there it is WINNOW_UNSUPPORTED. `context` is optional. */
+WINNOW_EXPORT winnow_status winnow_graph_optimize(winnow_context* context,
+                                                  const winnow_graph* graph,
+                                                  winnow_graph** optimized, winnow_error* error);
 WINNOW_EXPORT void winnow_graph_destroy(winnow_graph* graph);
 
 /* ---- Building a graph. One thread at a time for each builder. ----
@@ -335,6 +343,9 @@ typedef struct winnow_session_options {
    * What is left out costs nothing. */
   const char* const* outputs;
   size_t output_count;
+  /* Since API version 2. Nonzero: run every node that the outputs need as it is written, in every
+   * run. The results have the same bits. */
+  int32_t disable_optimizer;
 } winnow_session_options;
 
 /* `context` is optional, and need not be the graph's. */
@@ -376,6 +387,12 @@ typedef struct winnow_run_options {
   void* allocate_output_user_data;
   /* Nonzero: time each node; see winnow_node_info. */
   int32_t time_nodes;
+  /* Since API version 2. Once it returns nonzero, the run ends with WINNOW_CANCELLED, within about
+   * 50 ms unless a plugin's operator is executing. It is called at the start and then often, on any
+   * of the run's threads and on several at once, so it should do little more than read an atomic.
+   * The calling thread keeps calling it, unless a host's parallel-for gives that thread no task. */
+  int32_t (*should_cancel)(void* user_data);
+  void* should_cancel_user_data;
 } winnow_run_options;
 
 /* Computes the session's outputs. Inputs go by position; an optional one is left out by a zeroed
@@ -502,6 +519,10 @@ typedef struct winnow_api {
   winnow_status (*call_output_data)(struct winnow_call*, size_t, void**, winnow_error*);
   winnow_status (*call_parallel_for)(struct winnow_call*, size_t, size_t,
                                      void (*)(void*, size_t, void*), void*, winnow_error*);
+
+  /* API version 2 */
+  winnow_status (*graph_optimize)(winnow_context*, const winnow_graph*, winnow_graph**,
+                                  winnow_error*);
 } winnow_api;
 
 /* The table for `api_version`, normally WINNOW_API_VERSION; null if this library is older than

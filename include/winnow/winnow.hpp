@@ -249,8 +249,14 @@ class Graph : public detail::Handle<winnow_graph, winnow_graph_destroy> {
 
   const winnow_graph_info& info() const noexcept { return *winnow_graph_describe(get()); }
 
+  // The graph that a session would run, for builds without the optimiser.
+  Graph optimized(const Context& context) const { return Graph(context, *this); }
+
  private:
   friend class Builder;
+  Graph(const Context& context, const Graph& source) {
+    create(winnow_graph_optimize, context.get(), source.get());
+  }
   explicit Graph(winnow_builder* builder) { create(winnow_builder_build, builder); }
 };
 
@@ -306,13 +312,16 @@ class Builder : public detail::Handle<winnow_builder, winnow_builder_destroy> {
   Graph build() const { return Graph(get()); }
 };
 
+enum class Optimizer { off, on };
+
 class Session : public detail::Handle<winnow_session, winnow_session_destroy> {
  public:
   // `outputs` names the outputs to compute, in the order wanted; none means all.
-  Session(const Context& context, const Graph& graph,
-          const std::vector<std::string>& outputs = {}) {
+  Session(const Context& context, const Graph& graph, const std::vector<std::string>& outputs = {},
+          Optimizer optimizer = Optimizer::on) {
     const auto names = detail::borrow(outputs);
-    const winnow_session_options options = options_for(names);
+    winnow_session_options options = options_for(names);
+    options.disable_optimizer = optimizer == Optimizer::off ? 1 : 0;
     create(winnow_session_create, context.get(), graph.get(), &options);
   }
   static Session for_op(const Context& context, const std::string& type,

@@ -2,11 +2,11 @@
 // behind the handles.
 #pragma once
 
-#include "base/float_mode.hpp"
 #include "base/versioned_struct.hpp"
-#include "runtime/builder.hpp"
+#include "graph/builder.hpp"
+#include "graph/single_op.hpp"
+#include "platform/float_mode.hpp"
 #include "runtime/session.hpp"
-#include "runtime/single_op.hpp"
 
 namespace winnow::internal {
 

@@ -36,7 +36,7 @@ winnow_status winnow_op_check(winnow_context* context, const char* type,
                               const winnow_dtype* input_types, size_t input_count,
                               winnow_error* error) {
   return guarded(error, [&] {
-    check_single_op(*context_or_default(context), &required(type, "type"),
+    check_single_op(context_or_default(context)->environment(), &required(type, "type"),
                     required_list(attributes, attribute_count, "attributes"),
                     required_list(input_types, input_count, "input_types"));
   });

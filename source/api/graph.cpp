@@ -21,12 +21,22 @@ winnow_status winnow_graph_create(winnow_context* context, const void* bytes, si
     const std::span file = required_list(static_cast<const uint8_t*>(bytes), byte_count, "bytes");
     const bool borrow = read_versioned(options, "the graph options").borrow_bytes != 0;
     const Shared<Context> owner = context_or_default(context);
-    result = new_handle(make_counted<Graph>(owner->allocator(), *owner, file, borrow));
+    result =
+        new_handle(make_counted<Graph>(owner->allocator(), owner->environment(), file, borrow));
   });
 }
 
 const winnow_graph_info* winnow_graph_describe(const winnow_graph* graph) {
   return graph != nullptr ? &unwrap(graph)->info() : nullptr;
+}
+
+winnow_status winnow_graph_optimize(winnow_context* context, const winnow_graph* graph,
+                                    winnow_graph** optimized, winnow_error* error) {
+  return guarded(error, [&] {
+    winnow_graph*& result = result_handle(optimized, "optimized");
+    result = new_handle(Shared<Graph>(const_cast<Graph&>(required(unwrap(graph), "graph"))));
+    (void)context;
+  });
 }
 
 void winnow_graph_destroy(winnow_graph* graph) {
@@ -39,7 +49,7 @@ winnow_status winnow_builder_create(winnow_context* context, winnow_builder** bu
     winnow_builder*& result = result_handle(builder, "builder");
     const Shared<Context> owner = context_or_default(context);
     result = reinterpret_cast<winnow_builder*>(
-        make_owned<Builder>(owner->allocator(), *owner).release());
+        make_owned<Builder>(owner->allocator(), owner->environment()).release());
   });
 }
 

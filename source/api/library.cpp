@@ -2,7 +2,7 @@
 #include <iterator>
 
 #include "base/dtype.hpp"
-#include "kernels/vector_target.hpp"
+#include "kernels/simd/vector_target.hpp"
 #include "winnow/plugin.h"
 
 using namespace winnow::internal;
@@ -20,7 +20,8 @@ const char* winnow_status_name(winnow_status status) {
                                            "out_of_memory",
                                            "buffer_too_small",
                                            "plugin_error",
-                                           "internal_error"};
+                                           "internal_error",
+                                           "cancelled"};
   return status >= 0 && status < std::ssize(kNames) ? kNames[status] : "unknown";
 }
 
@@ -65,6 +66,7 @@ const winnow_api* winnow_get_api(uint32_t api_version) {
       .call_set_output = winnow_call_set_output,
       .call_output_data = winnow_call_output_data,
       .call_parallel_for = winnow_call_parallel_for,
+      .graph_optimize = winnow_graph_optimize,
   };
   return api_version >= 1 && api_version <= WINNOW_API_VERSION ? &kApi : nullptr;
 }

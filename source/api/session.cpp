@@ -32,8 +32,9 @@ winnow_status winnow_session_create_for_op(winnow_context* context, const char* 
   return guarded(error, [&] {
     winnow_session*& result = result_handle(session, "session");
     const Shared<Context> owner = context_or_default(context);
-    const Shared<Graph> graph = single_op_graph(
-        *owner, &required(type, "type"), required_list(attributes, attribute_count, "attributes"));
+    const Shared<Graph> graph =
+        single_op_graph(owner->environment(), &required(type, "type"),
+                        required_list(attributes, attribute_count, "attributes"));
     result = new_session(*owner, *graph, options);
   });
 }

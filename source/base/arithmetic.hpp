@@ -10,7 +10,7 @@ namespace winnow::internal {
 
 inline int64_t checked_add(int64_t a, int64_t b) {
   int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) {
+  if (add_overflows(a, b, sum)) {
     fail(WINNOW_LIMIT_EXCEEDED, "a size overflows 64 bits: %" PRId64 " + %" PRId64, a, b);
   }
   return sum;
@@ -18,7 +18,7 @@ inline int64_t checked_add(int64_t a, int64_t b) {
 
 inline int64_t checked_multiply(int64_t a, int64_t b) {
   int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) {
+  if (multiply_overflows(a, b, product)) {
     fail(WINNOW_LIMIT_EXCEEDED, "a size overflows 64 bits: %" PRId64 " x %" PRId64, a, b);
   }
   return product;

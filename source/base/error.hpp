@@ -1,14 +1,13 @@
-// Inside the library a failure is an Error exception. The api layer turns it into a status, and no
-// parallel task throws one, so none crosses a host's frames.
+// Inside the library a failure is an Error exception. The api layer turns it into a status, and
+// none leaves a parallel task, so none crosses a host's frames.
 #pragma once
 
 #include <cinttypes>
 #include <exception>
 #include <string_view>
 
+#include "platform/compiler.hpp"
 #include "winnow/winnow.h"
-
-#define WINNOW_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
 namespace winnow::internal {
 
@@ -41,10 +40,10 @@ class Error : public std::exception {
   Message message_;
 };
 
-[[noreturn, gnu::cold]] void fail(winnow_status status, const char* format, ...) WINNOW_PRINTF(2);
+[[noreturn]] WINNOW_COLD void fail(winnow_status status, const char* format, ...) WINNOW_PRINTF(2);
 
 // Fails with WINNOW_INVALID_ARGUMENT.
-[[noreturn, gnu::cold]] void reject(const char* format, ...) WINNOW_PRINTF(1);
+[[noreturn]] WINNOW_COLD void reject(const char* format, ...) WINNOW_PRINTF(1);
 
 // Fills `error`, if there is one. Messages quote users' text, so anything that is not printable
 // UTF-8 becomes '?'.

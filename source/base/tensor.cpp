@@ -32,7 +32,7 @@ int64_t checked_byte_size(DType dtype, const Shape& shape) {
   int64_t size = element_size(dtype);
   for (const int64_t dimension : shape) {
     if (dimension < 0) reject("the shape %s has a negative dimension", describe(shape).c_str());
-    if (__builtin_mul_overflow(size, std::max<int64_t>(dimension, 1), &size)) {
+    if (multiply_overflows(size, std::max<int64_t>(dimension, 1), size)) {
       fail(WINNOW_LIMIT_EXCEEDED, "the size of a %s tensor of shape %s overflows 64 bits",
            dtype_name(dtype), describe(shape).c_str());
     }

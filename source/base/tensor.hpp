@@ -95,7 +95,7 @@ Tensor checked_layout(const winnow_tensor& tensor);
 void check_address(const Tensor& tensor, const void* data);
 
 // Writes the elements in row-major order. For parameters and constants; large tensors go through
-// kernels/copy.hpp.
+// kernels/layout/strided_copy.hpp.
 void copy_elements(const Tensor& tensor, void* target);
 
 }  // namespace winnow::internal

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "winnow/winnow.h"
+
 namespace winnow::internal {
 
 // Copies a host's struct, which may come from an older or newer header, into a zeroed `target`.
@@ -13,6 +15,12 @@ void read_versioned_bytes(const void* source, void* target, size_t size, size_t 
 // A struct that gains a field specialises this with the size that it had before.
 template <class T>
 inline constexpr size_t kFirstSize = sizeof(T);
+template <>
+inline constexpr size_t kFirstSize<winnow_session_options> = offsetof(winnow_session_options,
+                                                                      disable_optimizer);
+template <>
+inline constexpr size_t kFirstSize<winnow_run_options> = offsetof(winnow_run_options,
+                                                                  should_cancel);
 
 // Null reads as all zeros.
 template <class T>

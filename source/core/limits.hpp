@@ -5,7 +5,6 @@
 
 namespace winnow::internal {
 
-inline constexpr uint32_t kFormatVersion = 1;
 inline constexpr uint64_t kMaxGraphBytes = uint64_t{1} << 30;
 inline constexpr size_t kMaxNodes = 65'536;
 inline constexpr uint64_t kDefaultMemoryLimit = uint64_t{4} << 30;

@@ -1,7 +1,5 @@
 #include "core/registry.hpp"
 
-#include <strings.h>
-
 #include "core/reflection.hpp"
 
 namespace winnow::internal {
@@ -55,7 +53,7 @@ const Creator& Registry::require(const char* type) const {
   Message names;
   for (const Owned<Creator>& creator : creators_) {
     const char* name = creator->info().type;
-    if (strcasecmp(name, type) == 0) {
+    if (equal_but_for_case(name, type)) {
       fail(WINNOW_UNSUPPORTED, "there is no operator '%s'; did you mean %s?", type, name);
     }
     names.add_item(name);

@@ -1,5 +1,57 @@
-# The kernels that the runtime needs. Operators name theirs in ops/CMakeLists.txt.
-target_sources(winnow_objects PRIVATE block_copy.cpp copy.cpp lines.cpp vector_target.cpp)
+# Kernels come in families, one to a folder. Operators name the families that they need, and the
+# linker drops what they don't use of those.
+#
+# winnow_kernels(FAMILY [FAMILIES THAT IT INCLUDES...]). Those stand earlier in this list, which
+# `tools/dev lint` reads to keep includes one-way.
+macro(winnow_kernels family)
+  set(needs_of_${family} ${family})
+  foreach(needed ${ARGN})
+    list(APPEND needs_of_${family} ${needs_of_${needed}})
+  endforeach()
+endmacro()
+
+winnow_kernels(simd)
+winnow_kernels(layout simd)
+winnow_kernels(keys layout)
+winnow_kernels(elementwise layout)
+winnow_kernels(arg_max keys)
+winnow_kernels(top_k keys)
+winnow_kernels(accumulate elementwise)
+winnow_kernels(gather keys)
+winnow_kernels(coordinates keys)
+winnow_kernels(resize elementwise)
+winnow_kernels(sort top_k)
+winnow_kernels(mode arg_max)
+winnow_kernels(detection arg_max)
+winnow_kernels(sampling arg_max elementwise top_k)
+
+# The runtime itself copies tensors.
+set(families "")
+foreach(family IN LISTS WINNOW_KERNEL_FAMILIES ITEMS layout)
+  list(APPEND families ${needs_of_${family}})
+endforeach()
+list(REMOVE_DUPLICATES families)
+list(TRANSFORM families APPEND /*.cpp OUTPUT_VARIABLE patterns)
+file(GLOB kernel_files CONFIGURE_DEPENDS ${patterns})
+target_sources(winnow_objects PRIVATE ${kernel_files})
+
+# winnow_kernel_options(FILES OPTIONS)
+function(winnow_kernel_options files options)
+  set_property(SOURCE ${files} TARGET_DIRECTORY winnow_objects PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  set_property(SOURCE ${files} TARGET_DIRECTORY winnow_objects APPEND PROPERTY COMPILE_OPTIONS
+    ${options})
+endfunction()
+
+# In inlined vector code these few checks triple the build's time, and find little that the others
+# don't.
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  winnow_kernel_options("${kernel_files}"
+    "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,object-size,vptr,pointer-overflow")
+endif()
+# Kernels compare every element, and tracing that tells a fuzzer nothing.
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  winnow_kernel_options("${kernel_files}" -fno-sanitize-coverage=trace-cmp,stack-depth)
+endif()
 
 # x86: AVX-512, AVX2, SSE4 and plain code. Arm: NEON and SVE. The others differ too little from
 # these to be worth their size and build time. The bits below HWY_AVX3 are its later variants.
@@ -23,11 +75,11 @@ if(NOT WINNOW_WITH_DISPATCH)
   target_compile_definitions(winnow_objects PRIVATE HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
 endif()
 
-# The compiler vectorises these two. It may compute both sides of a choice, and need not set errno;
-# neither changes a result.
-set_source_files_properties(arithmetic.cpp conversion.cpp TARGET_DIRECTORY winnow_objects
-  PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
+# The compiler vectorises this family. It may compute both sides of a choice, and need not set
+# errno; neither changes a result.
+file(GLOB elementwise_files CONFIGURE_DEPENDS elementwise/*.cpp)
+list(FILTER elementwise_files EXCLUDE REGEX "_plan\\.cpp$")
+winnow_kernel_options("${elementwise_files}" "-ftree-vectorize;-fno-trapping-math;-fno-math-errno")
 
 # Kernels rely on lanes that wrap. x86's intrinsics do, but GCC's for NEON are plain signed
 # arithmetic, which it assumes never overflows. One Apple build may be for several CPUs.

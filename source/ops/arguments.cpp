@@ -148,7 +148,7 @@ Shape checked_dims(const Shape& dims) {
   int64_t product = 1;
   for (const int64_t dimension : dims) {
     if (dimension < 1) reject("dims = %s has a dimension below 1", describe(dims).c_str());
-    if (__builtin_mul_overflow(product, dimension, &product)) {
+    if (multiply_overflows(product, dimension, product)) {
       reject("the product of dims = %s overflows int64", describe(dims).c_str());
     }
   }

@@ -20,16 +20,14 @@ Shared<Context> Context::create(const winnow_context_options& options) {
 }
 
 Context::Context(const Allocator& allocator, const winnow_context_options& options)
-    : allocator_(allocator),
+    : environment_(make_counted<Environment>(allocator, allocator)),
       threads_(thread_count(options.threads)),
       memory_limit_(options.memory_limit != 0 ? options.memory_limit : kDefaultMemoryLimit),
-      parallel_for_(options.parallel_for),
-      libraries_(allocator_),
-      registry_(allocator_) {
+      parallel_for_(options.parallel_for) {
   if (parallel_for_.run == nullptr && threads_ > 1) {
     parallel_for_ = thread_pool_.emplace().parallel_for();
   }
-  register_built_ins(registry_);
+  register_built_ins(registry());
 }
 
 }  // namespace winnow::internal

@@ -3,9 +3,8 @@
 
 #include <optional>
 
-#include "core/registry.hpp"
+#include "core/environment.hpp"
 #include "parallel/thread_pool.hpp"
-#include "runtime/shared_library.hpp"
 
 namespace winnow::internal {
 
@@ -14,27 +13,22 @@ class Context : public Counted<Context> {
   static Shared<Context> create(const winnow_context_options& options);
   Context(const Allocator& allocator, const winnow_context_options& options);
 
-  const Allocator& allocator() const { return allocator_; }
+  const Allocator& allocator() const { return environment_->allocator(); }
+  Environment& environment() const { return *environment_; }
   uint64_t memory_limit() const { return memory_limit_; }
-  const Registry& registry() const { return registry_; }
-  Registry& registry() { return registry_; }
+  Registry& registry() const { return environment_->registry(); }
 
   // `lent` takes the place of the context's parallel-for, if it has a function.
   Executor executor(const winnow_parallel_for& lent) const {
     return {lent.run != nullptr ? lent : parallel_for_, threads_};
   }
 
-  // Keeps a plugin loaded for as long as its operators are registered.
-  Vector<SharedLibrary>& libraries() { return libraries_; }
-
  private:
-  Allocator allocator_;
+  Shared<Environment> environment_;
   int threads_;
   uint64_t memory_limit_;
   std::optional<ThreadPool> thread_pool_;
   winnow_parallel_for parallel_for_;
-  Vector<SharedLibrary> libraries_;
-  Registry registry_;
 };
 
 }  // namespace winnow::internal

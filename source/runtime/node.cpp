@@ -1,7 +1,7 @@
 #include "runtime/node.hpp"
 
 #include "core/stored_tensor.hpp"
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace winnow::internal {
 
@@ -104,8 +104,20 @@ void Node::plan() {
     output->is_data_dependent = output->byte_size == WINNOW_UNKNOWN;
     has_work_ |= output->viewed == nullptr && output->byte_size != 0;
   }
+  if (thread_limit_ == 0 && !creator_.is_plugin())
+    executor_ = &workspace_.executor_for(largest_size());
   resized_at_ = workspace_.clock;
   planned_threads_ = workspace_.executor.threads();
+}
+
+int64_t Node::largest_size() const {
+  int64_t largest = 0;
+  for (const std::span values : {input_values_, outputs_}) {
+    for (const Value* value : values) {
+      if (value != nullptr) largest = std::max(largest, value->byte_size);
+    }
+  }
+  return largest;
 }
 
 void Node::limit_threads(int threads) {

@@ -81,6 +81,7 @@ class Node final : public Call {
   [[noreturn]] void give_up(const Error& failure);
   void resize();
   void plan();
+  int64_t largest_size() const;
   void execute();
   void execute_as_planned();
   bool plan_for_fewer_threads();

@@ -1,7 +1,8 @@
 // What a session decides once: which nodes run, and which of them are folded.
 #pragma once
 
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
+#include "runtime/context.hpp"
 
 namespace winnow::internal {
 

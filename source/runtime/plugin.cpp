@@ -18,7 +18,7 @@ void call_plugin(const Callback& callback) {
   error.message[sizeof(error.message) - 1] = '\0';
   // A buffer that is too small comes with a promise that only the session can keep.
   const bool known =
-      status > WINNOW_OK && status <= WINNOW_INTERNAL_ERROR && status != WINNOW_BUFFER_TOO_SMALL;
+      status > WINNOW_OK && status <= WINNOW_CANCELLED && status != WINNOW_BUFFER_TOO_SMALL;
   fail(known ? status : WINNOW_PLUGIN_ERROR, "%s",
        error.message[0] != '\0' ? error.message : "the plugin failed without a message");
 }
@@ -77,7 +77,11 @@ class PluginExecution final : public Execution {
   }
 
   void resize(Call& call) override { step(definition_.resize, call, false); }
-  void execute(Call& call) override { step(definition_.execute, call, true); }
+  void execute(Call& call) override {
+    step(definition_.execute, call, true);
+    // The plugin may have ignored the status of a parallel-for that was cut short.
+    call.executor().check_cancelled();
+  }
 
  private:
   void step(decltype(winnow_op_definition::execute) callback, Call& call, bool executing) {
@@ -88,7 +92,7 @@ class PluginExecution final : public Execution {
                                                      input.shape.begin(), input.strides.begin()}
                                      : winnow_tensor{};
     }
-    PluginCall link(call, executing);
+    PluginCall link(call, executing, definition_.api_version >= 2);
     call_plugin([&](winnow_error* error) {
       return callback(state_, reinterpret_cast<winnow_call*>(&link), inputs_.data(), inputs_.size(),
                       error);
@@ -161,7 +165,13 @@ void register_plugin_op(Context& context, const winnow_op_definition& definition
 
 void load_plugin(Context& context, const char* path, const winnow_api* api,
                  winnow_context* handle) {
-  SharedLibrary library(path);
+  // dlopen takes an empty path for the host program itself.
+  if (*path == '\0') fail(WINNOW_PLUGIN_ERROR, "the plugin's path is empty");
+  SharedLibrary library;
+  if (const char* reason = library.open(path)) {
+    fail(SharedLibrary::is_supported() ? WINNOW_PLUGIN_ERROR : WINNOW_UNSUPPORTED,
+         "cannot load the plugin '%s': %s", path, reason);
+  }
   const auto init =
       reinterpret_cast<decltype(&winnow_plugin_init)>(library.find("winnow_plugin_init"));
   if (init == nullptr) {
@@ -170,7 +180,7 @@ void load_plugin(Context& context, const char* path, const winnow_api* api,
   const size_t known_operators = context.registry().size();
   try {
     call_plugin([&](winnow_error* error) { return init(api, handle, error); });
-    context.libraries().push_back(std::move(library));
+    context.environment().libraries().push_back(std::move(library));
   } catch (const Error& failure) {
     context.registry().truncate(known_operators);
     fail(failure.status(), "the plugin '%s': %s", path, failure.what());
@@ -211,7 +221,9 @@ void PluginCall::parallel_for(size_t count, size_t scratch_size, void (*task)(vo
   const int64_t share = round_up(static_cast<int64_t>(scratch_size), kCacheLine);
   while (workers > 1 && !call_.has_room_for_scratch(checked_multiply(share, workers))) workers /= 2;
   std::byte* scratch = call_.scratch(checked_multiply(share, workers));
-  call_.executor().for_ranges(tasks, workers, [&](int64_t begin, int64_t end, int worker) {
+  // An older plugin was promised that every task runs, and may trust what they leave.
+  const Executor executor = may_cancel_ ? call_.executor() : call_.executor().with(nullptr);
+  executor.for_ranges(tasks, workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t i = begin; i < end; ++i) {
       task(task_data, static_cast<size_t>(i), scratch + worker * share);
     }

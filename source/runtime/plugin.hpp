@@ -14,7 +14,8 @@ void load_plugin(Context& context, const char* path, const winnow_api* api, winn
 // What a plugin's `winnow_call` points to. It checks what a built-in operator is trusted with.
 class PluginCall {
  public:
-  PluginCall(Call& call, bool executing) : call_(call), executing_(executing) {}
+  PluginCall(Call& call, bool executing, bool may_cancel)
+      : call_(call), executing_(executing), may_cancel_(may_cancel) {}
 
   void set_output(size_t index, const winnow_tensor& layout);
   void* output_data(size_t index);
@@ -27,6 +28,7 @@ class PluginCall {
 
   Call& call_;
   bool executing_;
+  bool may_cancel_;
 };
 
 }  // namespace winnow::internal

@@ -6,6 +6,9 @@
 namespace winnow::internal {
 
 inline void Program::run_step(size_t step) {
+  // A node on small tensors does not look for a cancellation itself.
+  constexpr size_t kStepsBetweenChecks = 16;
+  if (step % kStepsBetweenChecks == kStepsBetweenChecks - 1) workspace_.executor.check_cancelled();
   Node& node = *nodes_[step];
   if (node.resize_if_stale() && foresees_) count_growth(step);
   node.run();

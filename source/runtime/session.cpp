@@ -2,7 +2,7 @@
 // changed since the last run is compared, not checked again.
 #include "runtime/session.hpp"
 
-#include "kernels/copy.hpp"
+#include "kernels/layout/strided_copy.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -60,7 +60,7 @@ void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output
   const Busy busy(*this);
   check_counts(inputs.size(), outputs.size());
   options_ = &options;
-  workspace_.executor = context_->executor(options.parallel_for);
+  workspace_.start_run(context_->executor(options.parallel_for), options);
   for (size_t i = 0; i < inputs_.size(); ++i) bind(i, input_at(inputs, i), true);
   for (Output& output : outputs_) output.allocated.reset();
   targets_ = outputs;
@@ -76,7 +76,7 @@ void Session::infer_shapes(std::span<const winnow_tensor> inputs,
                            std::span<winnow_tensor> outputs) {
   const Busy busy(*this);
   check_counts(inputs.size(), outputs.size());
-  workspace_.executor = context_->executor({});
+  workspace_.start_run(context_->executor({}), {});
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const winnow_tensor& input = input_at(inputs, i);
     bind(i, input, program_->input_sets_shape(i) && input.data != nullptr);
@@ -241,7 +241,7 @@ const std::byte* Session::copy_out(size_t index) {
     if (value.tensor.dtype == WINNOW_NONE) reject("it is an input that was left out");
     workspace_.stop_using_scratch();
     std::byte* copy = place_output(index, value);
-    copy_dense(value.tensor, copy, workspace_.executor);
+    copy_dense(value.tensor, copy, workspace_.executor_for(value.byte_size));
     return copy;
   } catch (const Error& failure) {
     fail_in_port("output", info_.outputs[index], failure);

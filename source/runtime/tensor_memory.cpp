@@ -13,9 +13,10 @@ TensorMemory::TensorMemory(std::span<Value> values, size_t step_count, Workspace
       allocator_(allocator),
       changes_(pool.array<int64_t>(step_count + 2)) {}
 
-// Keeping a detector's anchors, or one table of any size, costs little and saves much.
+// Anchors, grids and tables save much time for their memory. Only a graph that is full of large
+// ones has some computed anew in each run.
 bool TensorMemory::may_keep(int64_t size) const {
-  constexpr int64_t kAlwaysKept = 1 << 20;
+  constexpr int64_t kAlwaysKept = 64 << 20;
   if (size > most_kept_bytes_ - kept_bytes_) return false;
   return kept_bytes_ < kAlwaysKept || size <= fair_kept_bytes_ - kept_bytes_;
 }

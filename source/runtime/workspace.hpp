@@ -39,12 +39,28 @@ class Workspace {
     return budget.reserve(buffer, size);
   }
 
+  void start_run(const Executor& threads, const winnow_run_options& options) {
+    executor = brief_executor_ = threads;
+    if (options.should_cancel == nullptr) return;
+    cancellation_.start(options.should_cancel, options.should_cancel_user_data);
+    executor = threads.with(&cancellation_);
+    executor.check_cancelled();
+  }
+
+  // Work on so few bytes is over too soon to be worth cancelling.
+  const Executor& executor_for(int64_t bytes) const {
+    constexpr int64_t kBriefBytes = 16 * 1024;
+    return bytes <= kBriefBytes ? brief_executor_ : executor;
+  }
+
   MemoryBudget budget;
   Executor executor;  // of the run under way
   // Counts changes of layout, so that a node can tell whether any came after its last resize.
   uint64_t clock = 0;
 
  private:
+  Executor brief_executor_;
+  Cancellation cancellation_;
   Buffer scratch_[2];
   unsigned blocks_in_use_ = 0;
 };

@@ -13,7 +13,7 @@ from embedding_tools import CHECKOUT, HERE, run
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the flags are x86's")
 
-KERNEL = CHECKOUT / "source/kernels/vector_target.cpp"
+KERNEL = CHECKOUT / "source/kernels/simd/vector_target.cpp"
 TARGETS = ["SSE4", "AVX2", "AVX3"]
 BEST_TARGET = {
     "x86-64-v2": "SSE4",
@@ -74,7 +74,7 @@ def keeping_only(target, macro="WINNOW_DISABLED_TARGETS"):
 
 def test_unoptimised_files_with_different_targets_each_reach_their_own(with_dispatch, tmp_path):
     # x86 has no SVE to lose, so another target stands for the difference that the header makes.
-    without_sve = ["-include", "kernels/without_sve.hpp"]
+    without_sve = ["-include", "kernels/simd/without_sve.hpp"]
     parts = {
         "host": [with_dispatch[0], *keeping_only("HWY_SSSE3", "HWY_DISABLED_TARGETS")],
         "kernel": [*with_dispatch, *keeping_only("HWY_SSE4")],

@@ -33,13 +33,14 @@ class ListGraph {
   Graph build() { return builder_.build(); }
   Array answer() const { return float32s({std::ssize(answer_)}, answer_); }
 
-  // Without the input, which is the caller's.
+  // Without the input, which is the caller's. A folded result that later runs read is always alive.
   int64_t peak_bytes() const {
     int64_t peak = 0;
     for (size_t step = 1; step <= lists_.size(); ++step) {
       int64_t alive = 0;
-      for (size_t id = 1; id <= step && id < lists_.size(); ++id) {
-        if (lists_[id].last_reader >= step) alive += 4 * lists_[id].length;
+      for (size_t id = 1; id < lists_.size(); ++id) {
+        const List& list = lists_[id];
+        if (list.lasts || (id <= step && step <= list.last_reader)) alive += 4 * list.length;
       }
       peak = std::max(peak, alive);
     }
@@ -51,18 +52,23 @@ class ListGraph {
     int64_t length;
     double number;
     size_t last_reader;
+    bool is_folded = false;
+    bool lasts = false;
   };
 
   size_t add(const char* type, const std::vector<size_t>& inputs, int64_t length, double number,
              const Attributes& attributes = {}) {
     const size_t id = lists_.size();
     Texts names;
+    const bool is_folded =
+        std::ranges::all_of(inputs, [&](size_t input) { return lists_[input].is_folded; });
     for (const size_t input : inputs) {
       names.push_back(std::to_string(input));
       lists_[input].last_reader = id;
+      lists_[input].lasts |= lists_[input].is_folded && !is_folded;
     }
     builder_.add_node(type, names, {std::to_string(id)}, attributes);
-    lists_.push_back({length, number, id});
+    lists_.push_back({length, number, id, is_folded});
     return id;
   }
 
@@ -85,8 +91,10 @@ class ListGraph {
         break;
       case 3: {
         const float number = 3;
-        add("ConstantOfShape", {}, longest, number,
-            {{"shape", {longest}}, {"value", Tensor(&number, {})}});
+        add("Neg",
+            {add("ConstantOfShape", {}, length, number,
+                 {{"shape", {length}}, {"value", Tensor(&number, {})}})},
+            length, -number);
         break;
       }
       default: {
@@ -156,8 +164,8 @@ TEST_CASE(
       if (round == 0) calls = meter.calls;
     }
     CHECK(meter.calls == calls);
-    // A megabyte of folded results is always kept, and the rest of the slack is scratch.
-    CHECK(meter.most - set_up <= 2 * graph.peak_bytes() + kMegabyte + 200'000);
+    // The slack is scratch.
+    CHECK(meter.most - set_up <= 2 * graph.peak_bytes() + 200'000);
   }
 }
 
@@ -185,6 +193,27 @@ TEST_CASE("a long-lived scalar does not inherit the memory of a large tensor") {
   // The refusal names a tensor of the session's, though the input is as large.
   CHECK_FAILS(run(session, {Array(WINNOW_INT32, {3 * kPixels})}), WINNOW_LIMIT_EXCEEDED, "'real",
               "raise the memory limit");
+}
+
+TEST_CASE("of very many large folded results, the later ones are computed in every run") {
+  const Context context(1);
+  Builder builder(context);
+  builder.add_input("0");
+  for (int i = 1; i <= 30; ++i) {
+    const std::string name = std::to_string(i);
+    const auto number = static_cast<float>(i);
+    builder.add_node("ConstantOfShape", {}, {"full" + name},
+                     {{"shape", {kMegabyte}}, {"value", Tensor(&number, {})}});
+    builder.add_node("Neg", {"full" + name}, {"negated" + name});
+    builder.add_node("Identity", {"negated" + name}, {"view" + name});
+    builder.add_node("Sub", {std::to_string(i - 1), "view" + name}, {"sum" + name});
+    builder.add_node("ReduceMin", {"sum" + name}, {name});
+  }
+  Session session(context, builder.add_output("30").build());
+  for (const double start : {0, 1, 2}) {
+    CHECK(run(session, {float32s({}, {start})})[0] == float32s({1}, {start + 15 * 31}));
+  }
+  CHECK(session.info().memory_bytes < 80 * kMegabyte);
 }
 
 TEST_CASE("folded results that only lead to another are not kept, and follow a change of shape") {

@@ -1,0 +1,210 @@
+#include "kernels/arg_max/arg_max_plan.hpp"
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kTileBytes = 16 * 1024;
+constexpr int64_t kLongLine = 64;
+
+}  // namespace
+
+ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
+                 const Executor& executor)
+    : order_(order),
+      last_(last),
+      kernels_(order),
+      short_rows_(short_row_search_for(order)),
+      search_long_rows_(long_row_search_for(order)),
+      lines_(x, axis, 1),
+      form_(choose_form()),
+      workers_(choose_workers(executor)) {
+  choose_batches();
+  if (workers_ > 1) {
+    const int64_t most_parts = lines_.length() / (form_ == Form::rows ? 4096 : 64);
+    parts_ = std::max<int64_t>(std::min(4 * workers_ / lines_.batch_count(), most_parts), 1);
+  }
+  is_direct_ = !last_ && parts_ == 1 && segment_length_ == lines_.length();
+  writer_.emplace(lines_, order, is_direct_ ? result_size() : 8, index_type);
+
+  ScratchLayout layout;
+  tile_ =
+      layout.add(form_ == Form::columns ? lines_.column_tile_size(segment_length_, kernels_.lanes)
+                                        : lines_.row_tile_size(segment_length_));
+  keys_ = layout.add(lines_.width(), result_size());
+  positions_ = layout.add(lines_.width(), is_direct_ ? result_size() : 8);
+  best_ = layout.add(is_direct_ ? 0 : lines_.width(), sizeof(Best));
+  forward_best_ = layout.add(last_ ? lines_.width() : 0, sizeof(Best));
+  worker_size_ = layout.size();
+  if (parts_ > 1) {
+    parts_size_ = parts_ * lines_.batch_count() * lines_.width() * int64_t{sizeof(Best)};
+  }
+}
+
+ArgBest::Form ArgBest::choose_form() const {
+  const int64_t length = lines_.length();
+  if (lines_.are_columns(kernels_.lanes)) return Form::columns;
+  if (!lines_.are_rows()) {
+    const bool suits_columns =
+        length < kLongLine ? lines_.run() >= 8 : lines_.are_nearly_columns(kernels_.lanes);
+    return suits_columns ? Form::columns : Form::rows;
+  }
+  const bool is_short = length <= short_rows_.longest;
+  if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
+  // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
+  const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
+  return last_ || has_gaps ? Form::columns : Form::short_rows;
+}
+
+int ArgBest::choose_workers(const Executor& executor) const {
+  const double bytes = static_cast<double>(lines_.length()) * order_.size;
+  const double nanoseconds = form_ == Form::rows ? 6 + bytes / 70 : 0.3 + bytes / 35;
+  return executor.workers_for(nanoseconds * static_cast<double>(lines_.count()));
+}
+
+void ArgBest::choose_batches() {
+  const int64_t length = lines_.length();
+  const int64_t size = order_.size;
+  const int64_t lanes = kernels_.lanes;
+  segment_length_ = length;
+  if (form_ == Form::short_rows) {
+    lines_.set_width(round_up(std::min<int64_t>(16 * kTileBytes / size / length, 2048), 32));
+  } else if (form_ == Form::columns) {
+    // A lane must hold a position, and a batch too narrow to be read in place must fit a tile.
+    segment_length_ = std::min<int64_t>(length, size == 1 ? 256 : 1024);
+    // Shorter segments make a tile wider, and so the stretches that are read for it longer.
+    if (!lines_.are_columns(lanes) && !lines_.are_rows())
+      segment_length_ = std::min(length, kLongLine);
+    lines_.set_column_width(segment_length_, 16 * 1024, lanes, workers_);
+  } else if (lines_.are_rows()) {
+    // Threads want many batches to share.
+    lines_.set_width(std::min<int64_t>(workers_ > 1 ? 4 * kTileBytes / size / length : 256, 256));
+  } else {
+    lines_.set_width(kMaxVectorBytes / size);
+    segment_length_ = std::min(length, kTileBytes / size / lines_.width());
+  }
+}
+
+void ArgBest::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                  const Executor& executor) const {
+  if (parts_ > 1) return run_in_parts(data, outputs, scratch, executor);
+  executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
+    std::byte* own = scratch + worker * worker_size_;
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(data, index);
+      if (is_direct_) {
+        search_segment(batch, false, own);
+        writer_->write_across(outputs, batch, 0, own + positions_,
+                              form_ == Form::rows ? nullptr : own + keys_);
+      } else {
+        search(batch, own, buffer_at<Best>(own, best_));
+        write(batch, buffer_at<Best>(own, best_), outputs, own);
+      }
+    }
+  });
+}
+
+void ArgBest::run_in_parts(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                           const Executor& executor) const {
+  Best* results = buffer_at<Best>(scratch, workers_ * worker_size_);
+  const int64_t width = lines_.width();
+  const auto part_begin = [&](int64_t part) { return share_begin(lines_.length(), parts_, part); };
+  const int64_t tasks = lines_.batch_count() * parts_;
+  executor.for_ranges(tasks, workers_, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t part = task % parts_;
+      const Batch batch = lines_.batch(data, task / parts_);
+      search(lines_.segment(batch, part_begin(part), part_begin(part + 1)),
+             scratch + worker * worker_size_, results + task * width);
+    }
+  });
+  for (int64_t index = 0; index < lines_.batch_count(); ++index) {
+    const Batch batch = lines_.batch(data, index);
+    Best* best = results + index * parts_ * width;
+    for (int64_t part = 1; part < parts_; ++part) {
+      const int64_t begin = part_begin(part);
+      for (int64_t line = 0; line < batch.count; ++line) {
+        const Best& found = best[part * width + line];
+        keep_better(best[line], {found.key, begin + found.index}, last_);
+      }
+    }
+    write(batch, best, outputs, scratch);
+  }
+}
+
+// Fills the keys and positions. Columns that are searched backward count from their end.
+void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
+  if (form_ == Form::columns) {
+    Columns columns = lines_.as_columns(segment, kernels_.lanes, scratch + tile_);
+    if (backward) {
+      columns.data += (columns.length - 1) * columns.step;
+      columns.step = -columns.step;
+    }
+    kernels_.in_columns(columns, order_, scratch + keys_, scratch + positions_);
+    return;
+  }
+  const Rows rows = lines_.as_rows(segment, scratch + tile_);
+  if (form_ == Form::short_rows) {
+    short_rows_.run(rows, segment.count, segment.length, order_, scratch + keys_,
+                    scratch + positions_);
+    return;
+  }
+  int64_t line = 0;
+  if (search_long_rows_ != nullptr && !backward) {
+    line = search_long_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
+                             scratch + positions_);
+  }
+  for (; line < segment.count; ++line) {
+    const Best best =
+        kernels_.in_row(rows.data + line * rows.stride, segment.length, order_, backward);
+    store(best.key, scratch + keys_, line);
+    store(best.index, scratch + positions_, line);
+  }
+}
+
+void ArgBest::keep_better(Best& best, const Best& later, bool backward) const {
+  const bool takes_tie = backward && !order_.is_nan(later.key);
+  const bool is_better = (later.key > best.key) | (takes_tie & (later.key == best.key));
+  best.index = is_better ? later.index : best.index;
+  best.key = std::max(best.key, later.key);
+}
+
+void ArgBest::scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const {
+  for (int64_t begin = 0; begin < batch.length; begin += segment_length_) {
+    const int64_t end = std::min(begin + segment_length_, batch.length);
+    search_segment(lines_.segment(batch, begin, end), backward, scratch);
+    with_width(result_size(), [&]<class Key>(Key) {
+      for (int64_t line = 0; line < batch.count; ++line) {
+        const auto position =
+            static_cast<int64_t>(load<std::make_unsigned_t<Key>>(scratch + positions_, line));
+        const Best found{load<Key>(scratch + keys_, line), backward && form_ == Form::columns
+                                                               ? end - 1 - position
+                                                               : begin + position};
+        if (begin == 0) best[line] = found;
+        keep_better(best[line], found, backward);
+      }
+    });
+  }
+}
+
+void ArgBest::search(const Batch& batch, std::byte* scratch, Best* best) const {
+  scan(batch, last_, scratch, best);
+  const auto is_nan = [&](const Best& found) { return order_.is_nan(found.key); };
+  if (!last_ || std::none_of(best, best + batch.count, is_nan)) return;
+  Best* first = buffer_at<Best>(scratch, forward_best_);
+  scan(batch, false, scratch, first);
+  for (int64_t line = 0; line < batch.count; ++line) {
+    if (is_nan(best[line])) best[line] = first[line];
+  }
+}
+
+void ArgBest::write(const Batch& batch, const Best* best, const PickOutputs& outputs,
+                    std::byte* scratch) const {
+  for (int64_t line = 0; line < batch.count; ++line) {
+    store(best[line].index, scratch + positions_, line);
+  }
+  writer_->write_across(outputs, batch, 0, scratch + positions_);
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,66 @@
+// The best element of every line: the plan behind ArgMax and ArgMin.
+#pragma once
+
+#include <optional>
+
+#include "kernels/arg_max/long_rows.hpp"
+#include "kernels/arg_max/max_key.hpp"
+#include "kernels/arg_max/short_rows.hpp"
+#include "kernels/keys/result_writer.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class ArgBest {
+ public:
+  // `x` is not empty. `last` picks the last of equal numbers; of NaNs the first always wins.
+  ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
+          const Executor& executor);
+
+  int64_t scratch_size() const { return workers_ * worker_size_ + parts_size_; }
+  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  enum class Form : uint8_t { rows, short_rows, columns };
+
+  Form choose_form() const;
+  int choose_workers(const Executor& executor) const;
+  void choose_batches();
+  // Of the keys and positions that the kernel gives.
+  int result_size() const { return form_ == Form::rows ? 8 : order_.size; }
+
+  void search_segment(const Batch& segment, bool backward, std::byte* scratch) const;
+  void scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const;
+  void search(const Batch& batch, std::byte* scratch, Best* best) const;
+  void keep_better(Best& best, const Best& later, bool backward) const;
+  void write(const Batch& batch, const Best* best, const PickOutputs& outputs,
+             std::byte* scratch) const;
+  void run_in_parts(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                    const Executor& executor) const;
+
+  Order order_;
+  bool last_;
+  BestSearch kernels_;
+  ShortRowSearch short_rows_;
+  LongRowSearch search_long_rows_;
+  Lines lines_;
+  Form form_;
+  int workers_;
+  int64_t segment_length_ = 0;  // what one call of a kernel takes of each line
+  bool is_direct_ = false;      // whether that call's positions are the results
+
+  int64_t parts_ = 1;  // into which threads divide each line
+  std::optional<PickWriter> writer_;
+
+  // Each worker's scratch, and after those the results of the parts.
+  int64_t tile_ = 0;
+  int64_t keys_ = 0;
+  int64_t positions_ = 0;
+  int64_t best_ = 0;
+  int64_t forward_best_ = 0;
+  int64_t worker_size_ = 0;
+  int64_t parts_size_ = 0;
+};
+
+}  // namespace winnow::internal

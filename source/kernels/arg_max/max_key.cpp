@@ -1,0 +1,125 @@
+#include "kernels/arg_max/max_key.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/arg_max/max_key.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/keys/keys-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+template <class K, class Key = typename K::Key>
+HWY_INLINE Best best_in_two_vectors(const K& keys, const std::byte* row, int64_t length) {
+  const int64_t last = length - lane_count<Key>();
+  const auto left = load_keys(keys, row);
+  const auto right = load_keys(keys, row, last);
+  const Key best = largest_lane<Key>(hn::Max(left, right));
+  const uint64_t first =
+      std::min(first_set<Key>(hn::Eq(left, splat(best))),
+               static_cast<uint64_t>(last) + first_set<Key>(hn::Eq(right, splat(best))));
+  return {best, static_cast<int64_t>(first)};
+}
+
+// Takes the maximum of each block, which needs no indices, and then searches the best block.
+template <class K, class Key = typename K::Key>
+Best best_in_row(const std::byte* row, int64_t length, const Order& order, bool backward) {
+  const K keys(order);
+  const int64_t lanes = lane_count<Key>();
+  if (length < lanes) return best_one_by_one(keys, row, length, backward);
+
+  if (length <= 2 * lanes && !backward) return best_in_two_vectors(keys, row, length);
+
+  // Where nothing can beat a true or a NaN, one is often near the start.
+  if (K::kIsBool || (K::kIsFloat && keys.nan_key > 0)) {
+    const uint64_t lane = first_set<Key>(hn::Eq(load_keys(keys, row), splat(keys.top)));
+    if (!backward && lane < 64) return {keys.top, static_cast<int64_t>(lane)};
+  }
+  // A longer row has longer blocks, but starts with short ones for the same reason.
+  const int64_t longest =
+      std::clamp<int64_t>(length / 16, 4096 / sizeof(Key), 16384 / sizeof(Key)) & -lanes;
+  int64_t next_size = length >= 8 * longest ? 8 * lanes : longest;
+  int64_t best = INT64_MIN;
+  int64_t best_begin = backward ? length - 1 : 0;
+  int64_t best_size = 1;
+  for (int64_t done = 0; done < length && best != keys.top; next_size = longest) {
+    const int64_t size = length - done < next_size + lanes ? length - done : next_size;
+    const int64_t begin = backward ? length - done - size : done;
+    const std::byte* block = row + begin * int64_t{sizeof(Key)};
+    const int64_t aligned = elements_to_alignment<Key>(block);
+    const int64_t key = largest_lane<Key>(
+        best_by_lane(keys, {block, aligned == 0 ? lanes : aligned, size - lanes}));
+    const int64_t is_better = -int64_t{key > best};
+    best_begin += (begin - best_begin) & is_better;
+    best_size += (size - best_size) & is_better;
+    best = std::max(best, key);
+    done += size;
+  }
+  const std::byte* block = row + best_begin * int64_t{sizeof(Key)};
+  return {best, best_begin + find_key(keys, block, best_size, static_cast<Key>(best), backward)};
+}
+
+// Seeing an element twice changes nothing, so the last vectors overlap those before.
+template <class K, class Key = typename K::Key>
+void best_in_columns(const Columns& batch, const Order& order, std::byte* best_keys,
+                     std::byte* positions) {
+  const K keys(order);
+  const Columns columns = batch;
+  const int64_t lanes = lane_count<Key>();
+  const int64_t last_line = columns.count - lanes;
+  const int64_t group = columns.planes_at_once();
+  for (int64_t first = 0; first < columns.length; first += group) {
+    const int64_t end = std::min(first + group, columns.length);
+    for (int64_t next = 0; next < columns.count; next += 2 * lanes) {
+      const int64_t left = std::min(next, last_line);
+      const int64_t right = std::min(next + lanes, last_line);
+      const int64_t ahead = columns.bytes_ahead(left, sizeof(Key), group * columns.step);
+      auto left_best = first == 0 ? splat(keys.floor) : load_vector<Key>(best_keys, left);
+      auto right_best = first == 0 ? splat(keys.floor) : load_vector<Key>(best_keys, right);
+      auto left_position = first == 0 ? splat(Key{0}) : load_vector<Key>(positions, left);
+      auto right_position = first == 0 ? splat(Key{0}) : load_vector<Key>(positions, right);
+      auto position = splat(static_cast<Key>(first));
+      for (int64_t index = first; index < end; ++index) {
+        const Key* plane = reinterpret_cast<const Key*>(columns.data + index * columns.step);
+        prefetch_far(plane + left, ahead);
+        if (lanes * sizeof(Key) == 64) prefetch_far(plane + right, ahead);
+        const auto left_key = load_rough_keys(keys, plane, left);
+        const auto right_key = load_rough_keys(keys, plane, right);
+        left_position = hn::IfThenElse(hn::Gt(left_key, left_best), position, left_position);
+        right_position = hn::IfThenElse(hn::Gt(right_key, right_best), position, right_position);
+        left_best = hn::Max(left_best, left_key);
+        right_best = hn::Max(right_best, right_key);
+        position = hn::Add(position, splat(Key{1}));
+      }
+      store_vector<Key>(left_best, best_keys, left);
+      store_vector<Key>(right_best, best_keys, right);
+      store_vector<Key>(left_position, positions, left);
+      store_vector<Key>(right_position, positions, right);
+    }
+  }
+}
+
+void choose_best_search(const Order& order, BestSearch* search) {
+  with_keys(order, [&]<class K>(K) HWY_ATTR {
+    search->lanes = lane_count<typename K::Key>();
+    search->in_row = best_in_row<K>;
+    search->in_columns = best_in_columns<K>;
+  });
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_best_search);
+
+BestSearch::BestSearch(const Order& order) {
+  HWY_DYNAMIC_DISPATCH(choose_best_search)(order, this);
+}
+
+}  // namespace winnow::internal
+#endif

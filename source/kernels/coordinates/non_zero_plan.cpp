@@ -1,0 +1,115 @@
+#include "kernels/coordinates/non_zero_plan.hpp"
+
+#include <numeric>
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kTileLength = 8192;
+constexpr int64_t kTileWords = kTileLength / 64;
+
+MarkRule not_zero(DType dtype) {
+  const uint64_t mask = UINT64_MAX >> (64 - 8 * element_size(dtype) + (is_float(dtype) ? 1 : 0));
+  return {mask, 1, mask};
+}
+
+// For steps below kTileLength. The carry is a division for a short axis, and for a long one, which
+// can carry 1 at most, a comparison.
+Advance advance_from(int64_t start, int64_t length) {
+  constexpr int64_t kOne = int64_t{1} << 32;
+  if (length >= kTileLength)
+    return {start, length, 1, kOne - std::min(length - start, kTileLength)};
+  const int64_t factor = kOne / length + 1;
+  return {start, length, factor, start * factor};
+}
+
+// Writes the coordinates, and leaves in `steps` what carries over to the axis before.
+template <class Index>
+void advance(const Advance move, uint32_t* steps, int64_t begin, int64_t end, std::byte* target) {
+#pragma GCC unroll 2
+  for (int64_t i = begin; i < end; ++i) {
+    const int64_t step = steps[i];
+    const int64_t carry = (step * move.factor + move.addend) >> 32;
+    store(static_cast<Index>(move.start + step - carry * move.length), target, i);
+    steps[i] = static_cast<uint32_t>(carry);
+  }
+}
+
+auto advance_for(DType index_type) {
+  if (is_float(index_type)) return advance<float>;
+  return with_width(element_size(index_type), []<class Index>(Index) { return advance<Index>; });
+}
+
+}  // namespace
+
+NonZeroPlan::NonZeroPlan(const Tensor& x, const Shape& dims, DType index_type,
+                         const Executor& executor)
+    : reader_(x),
+      marker_(x.item_size()),
+      rule_(not_zero(x.dtype)),
+      dims_(dims),
+      index_type_(index_type),
+      length_(x.count()),
+      tile_count_(divide_up(length_, kTileLength)),
+      workers_(executor.workers_for(static_cast<double>(x.byte_size()) *
+                                    (reader_.is_dense() ? 0.02 : 0.1))) {
+  ScratchLayout buffer;
+  buffer.add(std::min(length_, kTileLength), std::max(x.item_size(), 4));
+  buffer_size_ = buffer.size();
+  ScratchLayout layout;
+  layout.add(divide_up(length_, 8));
+  starts_ = layout.add(tile_count_ + 1, sizeof(int64_t));
+  buffers_ = layout.add(std::min<int64_t>(executor.threads(), tile_count_), buffer_size_);
+  scratch_size_ = layout.size();
+}
+
+int64_t NonZeroPlan::count(const std::byte* data, std::byte* scratch,
+                           const Executor& executor) const {
+  auto* starts = buffer_at<int64_t>(scratch, starts_);
+  executor.for_ranges(tile_count_, workers_, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t tile = begin; tile < end; ++tile) {
+      const int64_t first = tile * kTileLength;
+      const int64_t length = std::min(kTileLength, length_ - first);
+      const std::byte* elements =
+          reader_.read(data, first, length, scratch + buffers_ + worker * buffer_size_);
+      starts[tile + 1] = marker_.mark(elements, length, rule_,
+                                      buffer_at<uint64_t>(scratch, 0) + tile * kTileWords);
+    }
+  });
+  starts[0] = 0;
+  std::partial_sum(starts, starts + tile_count_ + 1, starts);
+  return starts[tile_count_];
+}
+
+void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* scratch,
+                             int worker) const {
+  const auto* starts = buffer_at<int64_t>(scratch, starts_);
+  const int64_t marks = starts[tile + 1] - starts[tile];
+  if (marks == 0) return;
+  auto* steps = buffer_at<uint32_t>(scratch, buffers_ + worker * buffer_size_);
+  int64_t rest = tile * kTileLength;
+  marker_.list(buffer_at<uint64_t>(scratch, 0) + tile * kTileWords,
+               std::min(kTileLength, length_ - rest), marks, steps);
+  for (int axis = dims_.rank() - 1; axis >= 0; --axis) {
+    const int64_t place = axis * starts[tile_count_] + starts[tile];
+    std::byte* target = coordinates + place * element_size(index_type_);
+    const Advance move = advance_from(rest % dims_[axis], dims_[axis]);
+    const int64_t done =
+        index_type_ == WINNOW_INT64 ? marker_.advance(move, steps, marks, target) : 0;
+    advance_for(index_type_)(move, steps, done, marks, target);
+    rest /= dims_[axis];
+  }
+}
+
+void NonZeroPlan::write(std::byte* coordinates, std::byte* scratch,
+                        const Executor& executor) const {
+  const auto marks = static_cast<double>(buffer_at<int64_t>(scratch, starts_)[tile_count_]);
+  const int workers = executor.workers_for(marks * (0.5 + 0.4 * dims_.rank()));
+  executor.for_ranges(tile_count_, workers, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t tile = begin; tile < end; ++tile) write_tile(tile, coordinates, scratch, worker);
+  });
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,65 @@
+// From a detector's head to its boxes: the plan behind Detect. It selects on the raw scores, and
+// decodes only the candidates that suppression looks at.
+#pragma once
+
+#include "kernels/arg_max/arg_max_plan.hpp"
+#include "kernels/detection/greedy_nms.hpp"
+#include "kernels/detection/lazy_ranking.hpp"
+#include "kernels/detection/threshold_rows.hpp"
+
+namespace winnow::internal {
+
+struct DetectSettings {
+  float score_threshold;
+  float iou_threshold;
+  bool class_agnostic;
+  float scale;
+  int32_t zero_point;
+};
+
+// Any may be null. They come filled with what stands past a count.
+struct Detections {
+  std::byte* boxes;
+  std::byte* scores;
+  std::byte* classes;
+  std::byte* indices;
+  std::byte* counts;
+};
+
+class DetectPlan {
+ public:
+  // `head` is not empty. Each image's outputs have room for `most`, which is at least 1.
+  DetectPlan(const Tensor& head, int64_t most, const Executor& executor);
+
+  int64_t scratch_size() const { return scratch_size_; }
+  void run(const std::byte* head, const DetectSettings& settings, const Detections& outputs,
+           std::byte* scratch, const Executor& executor) const;
+
+ private:
+  float decode(const std::byte* raw, const DetectSettings& settings) const;
+  std::optional<int64_t> least_key(const DetectSettings& settings) const;
+  void sieve(const std::byte* scores, int64_t least, std::byte* scratch,
+             const Executor& executor) const;
+  void detect(const std::byte* head, int64_t image, int64_t least, const DetectSettings& settings,
+              const Detections& outputs, std::byte* scratch, std::byte* own) const;
+
+  Tensor scores_;  // the layout of the head's class scores
+  int64_t most_;
+  Order order_;
+  RowSieve sieve_;
+  BestSearch search_;
+  std::optional<ArgBest> best_;  // unless the sieve serves
+  RankingPlan ranking_;
+  Suppression::Kernel suppress_;
+  int workers_;
+
+  // Offsets in the scratch, which starts with each candidate's best score.
+  int64_t classes_ = 0;
+  int64_t best_scratch_ = 0;
+  int64_t workers_scratch_ = 0;
+  int64_t suppression_ = 0;  // in a worker's, after the ranking's
+  int64_t worker_size_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,145 @@
+#include "kernels/detection/greedy_nms.hpp"
+
+#include "base/arithmetic.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/detection/greedy_nms.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+enum Plane : int64_t { kLeft, kTop, kRight, kBottom, kArea, kClass, kPlaneCount };
+
+struct Candidate {
+  float left;
+  float top;
+  float right;
+  float bottom;
+  float area;
+  int32_t label;
+};
+
+// The intersections and unions of a candidate with a vector of kept boxes. An intersection is zero
+// or less where they are apart or of different classes.
+HWY_INLINE void overlap(const Candidate& box, const float* kept, int64_t pitch, Vec<float>& shared,
+                        Vec<float>& joint) {
+  const auto width = hn::Sub(hn::Min(load_vector<float>(kept, kRight * pitch), splat(box.right)),
+                             hn::Max(load_vector<float>(kept, kLeft * pitch), splat(box.left)));
+  const auto height = hn::Sub(hn::Min(load_vector<float>(kept, kBottom * pitch), splat(box.bottom)),
+                              hn::Max(load_vector<float>(kept, kTop * pitch), splat(box.top)));
+  const auto alike = hn::Eq(load_vector<int32_t>(kept, kClass * pitch), splat(box.label));
+  shared = hn::IfThenElseZero(hn::RebindMask(Tag<float>(), alike),
+                              hn::Mul(hn::Max(width, splat(0.0F)), height));
+  joint = hn::Sub(hn::Add(load_vector<float>(kept, kArea * pitch), splat(box.area)), shared);
+}
+
+HWY_INLINE bool is_suppressed(const Candidate& box, const Suppression::Kept& kept) {
+  const Tag<float> tag;
+  const int64_t lanes = lane_count<float>();
+  const auto threshold = splat(kept.threshold);
+  const auto least = splat(std::numeric_limits<float>::denorm_min());
+  for (int64_t i = 0; i < kept.count; i += 2 * lanes) {
+    auto shared = hn::Zero(tag);
+    auto joint = shared;
+    auto next_shared = shared;
+    auto next_joint = shared;
+    overlap(box, kept.planes + i, kept.pitch, shared, joint);
+    overlap(box, kept.planes + i + lanes, kept.pitch, next_shared, next_joint);
+    // Rounding keeps order, so a quotient above the threshold implies this, which needs no
+    // division.
+    const auto may = hn::Ge(shared, hn::Max(hn::Mul(threshold, joint), least));
+    const auto next_may = hn::Ge(next_shared, hn::Max(hn::Mul(threshold, next_joint), least));
+    if (hn::AllFalse(tag, hn::Or(may, next_may))) continue;
+    const auto exceeds = hn::Or(hn::Gt(hn::Div(shared, joint), threshold),
+                                hn::Gt(hn::Div(next_shared, next_joint), threshold));
+    if (!hn::AllFalse(tag, exceeds)) return true;
+  }
+  return false;
+}
+
+// Whole vectors are written, since the next candidate's loads would stall on single floats.
+HWY_INLINE void add(const Candidate& box, Suppression::Kept& kept) {
+  const int64_t lanes = lane_count<float>();
+  const int64_t lane = kept.count & (lanes - 1);
+  float* place = kept.planes + kept.count - lane;
+  if ((kept.count++ & (2 * lanes - 1)) == 0) {
+    // Lanes past the last box hold points, which share nothing with any box.
+    for (int64_t plane = 0; plane < kPlaneCount; ++plane) {
+      store_vector<float>(splat(0.0F), place, plane * kept.pitch);
+      store_vector<float>(splat(0.0F), place, plane * kept.pitch + lanes);
+    }
+  }
+  const auto put = [&](Plane plane, auto value) WINNOW_INLINE_LAMBDA {
+    const auto is_own = hn::Eq(hn::Iota(Tag<int32_t>(), 0), splat(static_cast<int32_t>(lane)));
+    const auto others = load_vector<int32_t>(place, plane * kept.pitch);
+    store_vector<int32_t>(hn::IfThenElse(is_own, splat(load<int32_t>(&value)), others), place,
+                          plane * kept.pitch);
+  };
+  put(kLeft, box.left);
+  put(kTop, box.top);
+  put(kRight, box.right);
+  put(kBottom, box.bottom);
+  put(kArea, box.area);
+  put(kClass, box.label);
+}
+
+int64_t offer_boxes(Suppression::Kept& state, const Box* boxes, const int32_t* classes,
+                    int64_t count, uint32_t* places) {
+  Suppression::Kept kept = state;
+  int64_t taken = 0;
+  for (int64_t i = 0; i < count && taken < kept.room; ++i) {
+    const auto [x1, y1, x2, y2] = boxes[i];
+    const Candidate box{std::min(x1, x2),
+                        std::min(y1, y2),
+                        std::max(x1, x2),
+                        std::max(y1, y2),
+                        __builtin_fabsf((x2 - x1) * (y2 - y1)),
+                        classes != nullptr ? classes[i] : 0};
+    // With any other area every IoU is 0 or NaN.
+    if (box.area > 0 && box.area <= std::numeric_limits<float>::max()) {
+      if (is_suppressed(box, kept)) continue;
+      add(box, kept);
+    }
+    places[taken++] = static_cast<uint32_t>(i);
+  }
+  state.count = kept.count;
+  state.room -= taken;
+  return taken;
+}
+
+Suppression::Kernel choose_offer() { return offer_boxes; }
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+namespace {
+
+HWY_EXPORT(choose_offer);
+
+// Room for whole pairs of vectors. An odd number of cache lines spreads the planes over the cache.
+int64_t pitch_for(int64_t most) {
+  constexpr int64_t kLanes = kMaxVectorBytes / sizeof(float);
+  return round_up(most, 2 * kLanes) + kLanes;
+}
+
+}  // namespace
+
+Suppression::Kernel Suppression::choose_kernel() { return HWY_DYNAMIC_DISPATCH(choose_offer)(); }
+
+int64_t Suppression::scratch_size(int64_t most) {
+  return checked_multiply(pitch_for(most), HWY_NAMESPACE::kPlaneCount * int64_t{sizeof(float)});
+}
+
+Suppression::Suppression(Kernel kernel, float iou_threshold, int64_t most, std::byte* scratch)
+    : kernel_(kernel),
+      kept_{reinterpret_cast<float*>(scratch), pitch_for(most), 0, most, iou_threshold} {}
+
+}  // namespace winnow::internal
+#endif

@@ -1,0 +1,146 @@
+#include "kernels/detection/lazy_ranking.hpp"
+
+#include <cmath>
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+// Writes the keys of the scores at `positions`, and drops from both those outside [low, high].
+int64_t collect_keys(const Order& order, const std::byte* row, int64_t low, int64_t high,
+                     uint32_t* positions, int64_t count, int64_t* found) {
+  return with_keys(order, [&]<class K>(K) {
+    const K keys(order);
+    const uint64_t width = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const uint32_t position = positions[i];
+      const int64_t key = keys.at(row, position);
+      found[kept] = key;
+      positions[kept] = position;
+      kept += static_cast<uint64_t>(key) - static_cast<uint64_t>(low) <= width ? 1 : 0;
+    }
+    return kept;
+  });
+}
+
+}  // namespace
+
+RankingPlan::RankingPlan(DType dtype, int64_t length)
+    : dtype_(dtype),
+      order_(dtype, Prefer::largest, Nans::lose),
+      length_(length),
+      sample_size_(std::min(length, std::clamp<int64_t>(length / 128, 32, 4096))),
+      marker_(element_size(dtype)),
+      sort_(sizeof(int64_t), length) {
+  ScratchLayout layout;
+  layout.add(sort_.scratch_size());
+  words_ = layout.add(Marker::word_count(length), sizeof(uint64_t));
+  positions_ = layout.add(length + Marker::kListSlack, sizeof(uint32_t));
+  keys_ = layout.add(length, sizeof(int64_t));
+  sample_ = layout.add(sample_size_, sizeof(int64_t));
+  scratch_size_ = layout.size();
+}
+
+int64_t RankingPlan::key_of(const void* score) const {
+  uint32_t position = 0;
+  int64_t key = 0;
+  collect_keys(order_, static_cast<const std::byte*>(score), INT64_MIN, INT64_MAX, &position, 1,
+               &key);
+  return key;
+}
+
+std::optional<int64_t> RankingPlan::least_key(std::optional<double> threshold) const {
+  std::byte score[8] = {};
+  if (is_float(dtype_)) {
+    if (!threshold) return order_.nan_key + 1;
+    store_real(*threshold, dtype_, score);
+    const int64_t nearest = key_of(score);
+    if (load_real(dtype_, score) > *threshold) return nearest;
+    return nearest < order_.top ? std::optional(nearest + 1) : std::nullopt;
+  }
+  // An integer's key is its value plus that of zero.
+  const int64_t zero = key_of(score);
+  const int64_t lowest = dtype_ == WINNOW_BOOL ? 0 : order_.floor;
+  const double start = static_cast<double>(lowest) - static_cast<double>(zero);
+  if (!threshold || *threshold < start) return lowest;
+  const double failing = std::floor(*threshold);
+  if (failing >= static_cast<double>(order_.top) - static_cast<double>(zero)) return std::nullopt;
+  const auto value = failing < 0 ? static_cast<uint64_t>(static_cast<int64_t>(failing))
+                                 : static_cast<uint64_t>(failing);
+  return static_cast<int64_t>(value + static_cast<uint64_t>(zero) + 1);
+}
+
+// Passes every score from `key` up, and perhaps some NaNs.
+MarkRule RankingPlan::rule_from(int64_t key) const {
+  const auto bits = static_cast<uint64_t>(key);
+  if (dtype_ == WINNOW_BOOL) return {UINT64_MAX, bits, UINT8_MAX};
+  if (!is_float(dtype_)) {
+    const auto flip = static_cast<uint64_t>(order_.flip);
+    return {UINT64_MAX, bits ^ flip, static_cast<uint64_t>(order_.top) ^ flip};
+  }
+  const auto magnitude = static_cast<uint64_t>(std::abs(key - order_.zero_key));
+  const uint64_t sign = uint64_t{1} << (8 * order_.size - 1);
+  if (key > order_.zero_key) return {UINT64_MAX, magnitude, sign - 1};
+  return {UINT64_MAX, 0, sign | magnitude};
+}
+
+Ranking::Ranking(const RankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
+                 std::byte* scratch)
+    : plan_(plan), row_(row), scratch_(scratch), least_(least_key), marks_(mark_from(least_key)) {
+  const int64_t first_round = 2 * wanted + 32;
+  if (marks_ < 3 * first_round) return;
+  take_sample();
+  sample_place_ = divide_up(first_round * plan.sample_size_, plan.length_);
+}
+
+int64_t Ranking::mark_from(int64_t key) {
+  return plan_.marker_.mark(row_, plan_.length_, plan_.rule_from(key),
+                            buffer_at<uint64_t>(scratch_, plan_.words_));
+}
+
+void Ranking::take_sample() {
+  const int64_t size = plan_.sample_size_;
+  auto* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
+  auto* keys = buffer_at<int64_t>(scratch_, plan_.keys_);
+  // An odd spacing does not keep to one column of a grid of anchors.
+  const int64_t spacing = (plan_.length_ / size - 1) | 1;
+  for (int64_t i = 0; i < size; ++i) positions[i] = static_cast<uint32_t>(i * spacing);
+  collect_keys(plan_.order_, row_, INT64_MIN, INT64_MAX, positions, size, keys);
+  const int64_t* order = plan_.sort_.run(scratch_ + plan_.keys_, size, scratch_);
+  auto* sample = buffer_at<int64_t>(scratch_, plan_.sample_);
+  for (int64_t i = 0; i < size; ++i) sample[i] = keys[order[i]];
+}
+
+std::span<const int64_t> Ranking::sort_marked(int64_t bar) {
+  auto* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
+  plan_.marker_.list(buffer_at<uint64_t>(scratch_, plan_.words_), plan_.length_, marks_, positions);
+  const int64_t count = collect_keys(plan_.order_, row_, bar, highest_, positions, marks_,
+                                     buffer_at<int64_t>(scratch_, plan_.keys_));
+  if (count == 0) return {};
+  int64_t* order = plan_.sort_.run(scratch_ + plan_.keys_, count, scratch_);
+  for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
+  return {order, static_cast<size_t>(count)};
+}
+
+std::span<const int64_t> Ranking::next_round() {
+  while (!is_finished_ && marks_ > 0) {
+    int64_t bar = least_;
+    if (sample_place_ > 0) {
+      if (sample_place_ < plan_.sample_size_ / 2) {
+        bar = std::max(bar, buffer_at<int64_t>(scratch_, plan_.sample_)[sample_place_]);
+      }
+      sample_place_ *= 4;
+      if (bar > highest_) continue;
+      marks_ = mark_from(bar);
+    }
+    const std::span<const int64_t> positions = sort_marked(bar);
+    is_finished_ = bar == least_;
+    if (!is_finished_) highest_ = bar - 1;
+    if (!positions.empty()) return positions;
+  }
+  return {};
+}
+
+}  // namespace winnow::internal

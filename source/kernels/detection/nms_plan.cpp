@@ -1,0 +1,130 @@
+#include "kernels/detection/nms_plan.hpp"
+
+#include <numeric>
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+// Boxes are read this many at a time, so few are read in vain when max_output is reached.
+constexpr size_t kBoxesAtOnce = 64;
+
+void read_boxes(const Tensor& boxes, int64_t image, std::span<const int64_t> positions,
+                bool center_point_box, Box* target) {
+  const DType dtype = boxes.dtype;
+  const int64_t size = boxes.item_size();
+  const std::byte* first = boxes.data + image * boxes.strides[0] * size;
+  const int64_t box_stride = boxes.strides[1] * size;
+  const int64_t step = boxes.strides[2] * size;
+  const auto read_with = [&](auto read) {
+    for (const int64_t position : positions) {
+      const std::byte* box = first + position * box_stride;
+      const Box raw{read(box), read(box + step), read(box + 2 * step), read(box + 3 * step)};
+      *target++ = center_point_box ? Box::from_center(raw.x1, raw.y1, raw.x2, raw.y2) : raw;
+    }
+  };
+  if (dtype == WINNOW_FLOAT32) {
+    read_with([](const std::byte* number) { return load<float>(number); });
+  } else {
+    read_with(
+        [&](const std::byte* number) { return static_cast<float>(load_real(dtype, number)); });
+  }
+}
+
+// In nanoseconds. The data decides the real time: a threshold is taken to leave few candidates.
+double estimated_time(const Lines& lines, bool has_threshold) {
+  const double per_score = has_threshold ? 0.15 : 4;
+  return static_cast<double>(lines.count()) *
+         (100 + per_score * static_cast<double>(lines.length()));
+}
+
+}  // namespace
+
+NonMaxSuppressionPlan::NonMaxSuppressionPlan(const Tensor& scores, const Executor& executor)
+    : lines_(scores, 2, 1),
+      classes_(scores.shape[1]),
+      ranking_(scores.dtype, scores.shape[2]),
+      kernel_(Suppression::choose_kernel()),
+      workers_(executor.workers_for(estimated_time(lines_, false))),
+      workers_with_threshold_(executor.workers_for(estimated_time(lines_, true))) {
+  lines_.set_row_width(workers_);
+  ScratchLayout worker;
+  worker.add(ranking_.scratch_size());
+  tile_ = worker.add(lines_.row_tile_size(lines_.length()));
+  suppression_ = worker.size();
+}
+
+NonMaxSuppressionPlan::Layout NonMaxSuppressionPlan::layout(
+    const SuppressionSettings& settings) const {
+  const int wanted = settings.score_threshold ? workers_with_threshold_ : workers_;
+  const auto workers = static_cast<int>(std::min<int64_t>(wanted, lines_.batch_count()));
+  const int64_t worker_size =
+      checked_add(suppression_, Suppression::scratch_size(settings.max_output));
+  ScratchLayout all;
+  all.add(workers, worker_size);
+  const int64_t counts = all.add(lines_.count(), sizeof(int64_t));
+  const int64_t kept = all.add(lines_.count() * settings.max_output, sizeof(uint32_t));
+  return {workers, worker_size, counts, kept, all.size()};
+}
+
+int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
+                                            const SuppressionSettings& settings, std::byte* scratch,
+                                            uint32_t* kept) const {
+  Suppression suppression(kernel_, settings.iou_threshold, settings.max_output,
+                          scratch + suppression_);
+  while (suppression.room() > 0) {
+    const std::span positions = ranking.next(kBoxesAtOnce);
+    if (positions.empty()) break;
+    Box corners[kBoxesAtOnce];
+    read_boxes(boxes, image, positions, settings.center_point_box, corners);
+    const int64_t taken = suppression.offer(corners, nullptr, std::ssize(positions), kept);
+    for (int64_t i = 0; i < taken; ++i, ++kept) *kept = static_cast<uint32_t>(positions[*kept]);
+  }
+  return settings.max_output - suppression.room();
+}
+
+int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scores,
+                                      const SuppressionSettings& settings, std::byte* scratch,
+                                      const Executor& executor) const {
+  const std::optional least_key = ranking_.least_key(settings.score_threshold);
+  if (!least_key) return 0;
+  const Layout offsets = layout(settings);
+  auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
+  const auto work = [&](int64_t begin, int64_t end, int worker) {
+    std::byte* own = scratch + worker * offsets.worker_size;
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(scores, index);
+      const Rows rows = lines_.as_rows(batch, own + tile_);
+      for (int64_t i = 0; i < batch.count; ++i) {
+        const int64_t line = batch.output_offset + i * lines_.output_line_stride();
+        Ranking ranking(ranking_, rows.data + i * rows.stride, *least_key, settings.max_output,
+                        own);
+        counts[line] =
+            select_class(boxes, line / classes_, ranking, settings, own,
+                         buffer_at<uint32_t>(scratch, offsets.kept) + line * settings.max_output);
+      }
+    }
+  };
+  executor.for_ranges(lines_.batch_count(), offsets.workers, work);
+  return std::accumulate(counts, counts + lines_.count(), int64_t{0});
+}
+
+void NonMaxSuppressionPlan::write(const SuppressionSettings& settings, std::byte* scratch,
+                                  std::byte* output) const {
+  const Layout offsets = layout(settings);
+  const auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
+  const auto* kept = buffer_at<uint32_t>(scratch, offsets.kept);
+  auto* row = reinterpret_cast<int64_t*>(output);
+  for (int64_t image = 0, images = lines_.count() / classes_; image < images; ++image) {
+    for (int64_t label = 0; label < classes_; ++label, kept += settings.max_output) {
+      for (int64_t i = 0, count = *counts++; i < count; ++i, row += 3) {
+        store(image, row, 0);
+        store(label, row, 1);
+        store(int64_t{kept[i]}, row, 2);
+      }
+    }
+  }
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,104 @@
+// The one loop behind all operators that work element by element. It walks the output in tiles,
+// makes each input's part of a tile dense and of the kernel's type, and calls the kernel.
+#pragma once
+
+#include "base/tensor.hpp"
+#include "kernels/elementwise/element_kernel.hpp"
+#include "kernels/layout/block_copy.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class ScratchLayout;
+
+class ElementLoop {
+ public:
+  // Operands are numbered: the inputs from 0, then the output.
+  static constexpr size_t kOutput = 3;
+  template <class T>
+  using Operands = std::array<T, kOutput + 1>;
+  using Inputs = std::array<const std::byte*, kOutput>;
+
+  struct Axis {
+    int64_t extent = 1;
+    Operands<int64_t> strides{};  // in elements
+  };
+  // One more than a tensor has, so that one of its axes can be split in two.
+  using Axes = std::array<Axis, kMaxRank + 1>;
+
+  struct Types {
+    DType stored = WINNOW_NONE;  // none for an input that the kernel doesn't have
+    DType working = WINNOW_NONE;
+  };
+  struct Recipe {
+    ElementKernel kernel;
+    Operands<Types> types;
+    double nanoseconds;  // about what an element takes
+  };
+
+  // For a dense output of `shape`, and inputs that broadcast to it or are null.
+  static Axes axes_for(const Shape& shape, const std::array<const Tensor*, kOutput>& inputs);
+
+  // No extent is 0.
+  ElementLoop(const Axes& axes, const Recipe& recipe, const Executor& executor);
+
+  int64_t scratch_size() const { return workers_ * worker_size_; }
+  // False if the kernel failed.
+  bool run(const Inputs& inputs, std::byte* output, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  struct Operand {
+    int size = 0;
+    int working_size = 0;
+    bool is_gathered = false;
+    BlockCopy copy = nullptr;
+    ElementKernel convert = nullptr;
+    // Offsets in a worker's scratch.
+    int64_t gathered = 0;
+    int64_t converted = 0;
+  };
+  // A tile is some rows, each of all the middle axes and some columns.
+  struct Tile {
+    Operands<int64_t> offsets;  // in elements
+    int64_t height;
+    int64_t width;
+  };
+
+  void merge(const Axes& axes);
+  int transposed_axis() const;
+  void choose_tile();
+  bool is_dense_in_tile(size_t operand) const;
+  void plan_operand(size_t index, const Types& types, ScratchLayout& layout);
+
+  Tile tile(int64_t index) const;
+  void gather(size_t input, int axis, const std::byte* source, const Tile& tile,
+              std::byte* target) const;
+  const std::byte* prepare(size_t input, const std::byte* source, const Tile& tile,
+                           std::byte* scratch) const;
+  bool compute(const Inputs& inputs, std::byte* output, int64_t count, std::byte* scratch) const;
+  bool run_tiles(int64_t first, int64_t end, const Inputs& inputs, std::byte* output,
+                 std::byte* scratch) const;
+
+  ElementKernel kernel_;
+  Operands<Operand> operands_;
+  size_t input_count_ = 0;
+
+  // Slowest first. The last is the columns, along which the output is contiguous.
+  std::array<Axis, kMaxRank + 3> axes_;
+  int columns_ = 0;
+  int rows_ = 0;
+  int first_middle_ = 0;
+  int64_t middle_size_ = 1;
+  int64_t height_ = 1;
+  int64_t width_ = 1;
+  int64_t row_tiles_ = 1;
+  int64_t column_tiles_ = 1;
+  int64_t tile_count_ = 1;
+  bool is_output_dense_ = true;  // within a tile
+
+  int workers_ = 1;
+  int64_t worker_size_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,287 @@
+#include "kernels/gather/gather_scatter_plan.hpp"
+
+#include <atomic>
+#include <bit>
+#include <tuple>
+
+#include "base/arithmetic.hpp"
+
+namespace winnow::internal {
+namespace {
+
+using Axis = IndexingPlan::Axis;
+using Coordinate = IndexingPlan::Coordinate;
+
+// A tile's offsets stay in the first-level cache, and its bytes are a fair task for a thread.
+constexpr int64_t kTileRows = 1024;
+constexpr int64_t kTileBytes = 64 * 1024;
+
+// The first coordinate starts each offset from its step's place in the tile; further ones add.
+template <class Index, bool kIsFirst>
+bool resolve_coordinate(const std::byte* indices, const Axis& given_lines, const Axis& given_run,
+                        const Coordinate& given_coordinate, int64_t* offsets) {
+  const Axis lines = given_lines;
+  const Axis run = given_run;
+  const Coordinate coordinate = given_coordinate;
+  for (int64_t line = 0; line < lines.extent; ++line) {
+    const std::byte* next = indices + line * lines.index_stride;
+    int64_t place = line * lines.indexed_stride;
+    for (const int64_t* end = offsets + run.extent; offsets != end; ++offsets) {
+      auto index = static_cast<int64_t>(load<Index>(next));
+      if constexpr (std::is_signed_v<Index>) index += index >> 63 & coordinate.wrap;
+      if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(coordinate.length)) return false;
+      *offsets = (kIsFirst ? place : *offsets) + index * coordinate.stride;
+      next += run.index_stride;
+      place += run.indexed_stride;
+    }
+  }
+  return true;
+}
+
+template <bool kIsFirst>
+IndexingPlan::Resolver resolver_for(DType index_type) {
+  return with_width(element_size(index_type), [&]<class T>(T) {
+    return is_signed_integer(index_type) ? resolve_coordinate<T, kIsFirst>
+                                         : resolve_coordinate<std::make_unsigned_t<T>, kIsFirst>;
+  });
+}
+
+template <Direction kDirection, class Index, class Bits>
+bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const Axis& given_run,
+                   const Coordinate& given_coordinate) {
+  const Axis run = given_run;
+  const Coordinate coordinate = given_coordinate;
+  const auto length = static_cast<uint64_t>(coordinate.length);
+  for (int64_t line = 0; line < lines.extent; ++line) {
+    IndexingPlan::Places at = origin;
+    at.advance(lines, line);
+#pragma GCC unroll 2
+    for (int64_t left = run.extent; left > 0; --left, at.advance(run, 1)) {
+      int64_t index = load<Index>(at.indices);
+      if (static_cast<uint64_t>(index) >= length) [[unlikely]] {
+        if (index >= 0 || index < -coordinate.wrap) return false;
+        index += coordinate.wrap;
+      }
+      std::byte* element = at.indexed + index * coordinate.stride;
+      if constexpr (kDirection == Direction::gather) {
+        std::memcpy(at.regular, element, sizeof(Bits));
+      } else {
+        std::memcpy(element, at.regular, sizeof(Bits));
+      }
+    }
+  }
+  return true;
+}
+
+template <Direction kDirection, class Bits>
+IndexingPlan::DirectCopy direct_copy_of(DType index_type) {
+  if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
+  return index_type == WINNOW_INT32 ? copy_directly<kDirection, int32_t, Bits> : nullptr;
+}
+
+// For the index types that ONNX has, and rows that a register or two can hold. Otherwise null.
+template <Direction kDirection>
+IndexingPlan::DirectCopy direct_copy_for(DType index_type, int64_t row_bytes) {
+  if (row_bytes == 32) return direct_copy_of<kDirection, std::array<uint64_t, 4>>(index_type);
+  if (row_bytes == 16) return direct_copy_of<kDirection, std::array<uint64_t, 2>>(index_type);
+  if (row_bytes > 8 || !std::has_single_bit(static_cast<uint64_t>(row_bytes))) return nullptr;
+  return with_width(static_cast<int>(row_bytes),
+                    [&]<class Bits>(Bits) { return direct_copy_of<kDirection, Bits>(index_type); });
+}
+
+void store_offsets(const RowMove& given) {
+  const RowMove move = given;
+  if (move.length == 1) {
+    std::memcpy(move.regular, move.offsets, static_cast<size_t>(move.count) * sizeof(int64_t));
+    return;
+  }
+  for (int64_t i = 0; i < move.count; ++i) {
+    auto* row = reinterpret_cast<int64_t*>(move.regular + i * move.regular_stride);
+    std::fill_n(row, move.length, move.offsets[i]);
+  }
+}
+
+}  // namespace
+
+IndexingPlan::IndexingPlan(const Indexing& indexing, const Shape& regular_strides)
+    : dtype_(indexing.dtype),
+      index_type_(indexing.index_type),
+      depth_(indexing.lengths.rank()),
+      coordinate_stride_(indexing.coordinate_stride * element_size(indexing.index_type)),
+      first_resolver_(resolver_for<true>(indexing.index_type)),
+      further_resolver_(resolver_for<false>(indexing.index_type)) {
+  const int64_t size = element_size(dtype_);
+  const int64_t coordinate_unit = indexing.counts_elements ? 1 : size;
+  for (int i = 0; i < depth_; ++i) {
+    const int64_t length = indexing.lengths[i];
+    coordinates_[static_cast<size_t>(i)] = {length, indexing.wraps ? length : 0,
+                                            indexing.strides[i] * coordinate_unit};
+  }
+  for (int axis = indexing.shape.rank() - 1; axis >= 0; --axis) {
+    add_axis({indexing.shape[axis], indexing.indexed_strides[axis] * size,
+              indexing.index_strides[axis] * element_size(indexing.index_type),
+              regular_strides[axis] * size});
+  }
+  rank_ = std::max<size_t>(rank_, kLines + 1);
+  choose_tiles();
+}
+
+void IndexingPlan::add_axis(const Axis& axis) {
+  if (axis.extent == 1) return;
+  Axis& inner = nest_[rank_ - 1];
+  if (inner.extent == 1 && axis.index_stride == 0) {
+    inner = axis;
+  } else if (inner.extent > 1 && axis.indexed_stride == inner.indexed_stride * inner.extent &&
+             axis.index_stride == inner.index_stride * inner.extent &&
+             axis.regular_stride == inner.regular_stride * inner.extent) {
+    inner.extent *= axis.extent;
+  } else {
+    nest_[rank_++] = axis;
+  }
+}
+
+// A tile takes more than one step along an axis only if it holds the inner axes whole, so going
+// tile by tile keeps the order of the nest.
+void IndexingPlan::choose_tiles() {
+  const int64_t elements = kTileBytes / element_size(dtype_);
+  nest_[kRow].tile = std::min(nest_[kRow].extent, elements);
+  const int64_t rows = std::min(elements / nest_[kRow].tile, kTileRows);
+  nest_[kRun].tile = std::min(nest_[kRun].extent, rows);
+  nest_[kLines].tile = std::min(nest_[kLines].extent, rows / nest_[kRun].tile);
+}
+
+IndexingPlan::Method IndexingPlan::copying(Direction direction) const {
+  const Axis& row = nest_[kRow];
+  const int size = element_size(dtype_);
+  const bool contiguous =
+      row.extent == 1 || (row.indexed_stride == size && row.regular_stride == size);
+  const RowMover mover = copying_mover(direction, size, row.extent, contiguous);
+  // Offsets pay where tiles share them, and are needed for most rows and for several coordinates.
+  const bool shares_offsets = nest_[kLines].extent > 1 && nest_[kLines].index_stride == 0 &&
+                              nest_[kRun].extent <= nest_[kRun].tile;
+  if (!contiguous || depth_ != 1 || shares_offsets) return {mover};
+  return {mover, direction == Direction::gather
+                     ? direct_copy_for<Direction::gather>(index_type_, row.extent * size)
+                     : direct_copy_for<Direction::scatter>(index_type_, row.extent * size)};
+}
+
+int IndexingPlan::workers(const Executor& executor) const {
+  double rows = 1;
+  for (size_t axis = kRun; axis < rank_; ++axis) rows *= static_cast<double>(nest_[axis].extent);
+  const int size = element_size(dtype_);
+  const double per_element = nest_[kRow].indexed_stride == size ? 0.04 * size : 0.4;
+  return executor.workers_for(
+      rows * (0.5 * depth_ + per_element * static_cast<double>(nest_[kRow].extent)));
+}
+
+int64_t IndexingPlan::tile_count(const Nest& nest) const {
+  int64_t count = 1;
+  for (size_t i = 0; i < rank_; ++i) {
+    if (nest[i].extent > nest[i].tile) count *= divide_up(nest[i].extent, nest[i].tile);
+  }
+  return count;
+}
+
+bool IndexingPlan::resolve(const std::byte* indices, const Axis& lines, const Axis& run,
+                           int64_t* offsets) const {
+  if (depth_ == 0) {
+    // Without coordinates, as with one that is always 0.
+    static constexpr std::byte kZero[8] = {};
+    return first_resolver_(kZero, {lines.extent, lines.indexed_stride},
+                           {run.extent, run.indexed_stride}, {1, 0, 0}, offsets);
+  }
+  for (int i = 0; i < depth_; ++i) {
+    const Resolver resolver = i == 0 ? first_resolver_ : further_resolver_;
+    const Coordinate& coordinate = coordinates_[static_cast<size_t>(i)];
+    if (!resolver(indices + i * coordinate_stride_, lines, run, coordinate, offsets)) return false;
+  }
+  return true;
+}
+
+bool IndexingPlan::move_tiles(const Method& method, const Nest& nest, const Places& origin,
+                              int64_t begin, int64_t end) const {
+  int64_t offsets[kTileRows];
+  // Tiles that read the same indices share their offsets.
+  std::tuple<const std::byte*, int64_t, int64_t> resolved{nullptr, 0, 0};
+  for (int64_t tile = begin; tile < end; ++tile) {
+    Places places = origin;
+    std::array<Axis, kLines + 1> inner = {nest[kRow], nest[kRun], nest[kLines]};
+    int64_t rest = tile;
+    for (size_t i = 0; i < rank_; ++i) {
+      const Axis& axis = nest[i];
+      if (axis.extent <= axis.tile) continue;
+      const int64_t tiles = divide_up(axis.extent, axis.tile);
+      const int64_t first = rest % tiles * axis.tile;
+      rest /= tiles;
+      places.advance(axis, first);
+      if (i <= kLines) inner[i].extent = std::min(axis.tile, axis.extent - first);
+    }
+    const auto& [row, run, lines] = inner;
+    if (method.direct != nullptr) {
+      if (!method.direct(places, lines, run, coordinates_[0])) return false;
+      continue;
+    }
+    if (const std::tuple wanted{places.indices, lines.extent, run.extent}; wanted != resolved) {
+      if (!resolve(places.indices, lines, run, offsets)) return false;
+      resolved = wanted;
+    }
+    const bool is_one_run = lines.regular_stride == run.regular_stride * run.extent;
+    for (int64_t line = 0; line < (is_one_run ? 1 : lines.extent); ++line) {
+      method.mover({places.indexed, offsets + line * run.extent,
+                    places.regular + line * lines.regular_stride, run.regular_stride,
+                    is_one_run ? lines.extent * run.extent : run.extent, row.extent,
+                    row.indexed_stride, row.regular_stride, dtype_});
+    }
+  }
+  return true;
+}
+
+bool IndexingPlan::move_all(const Method& method, const Places& origin,
+                            const Executor& executor) const {
+  std::atomic<bool> in_range{true};
+  executor.for_ranges(tile_count(nest_), workers(executor), [&](int64_t begin, int64_t end, int) {
+    if (!move_tiles(method, nest_, origin, begin, end)) in_range = false;
+  });
+  return in_range;
+}
+
+bool IndexingPlan::gather(const std::byte* data, const std::byte* indices, std::byte* output,
+                          const Executor& executor) const {
+  return move_all(copying(Direction::gather), {const_cast<std::byte*>(data), indices, output},
+                  executor);
+}
+
+bool IndexingPlan::write_offsets(const std::byte* indices, std::byte* output,
+                                 const Executor& executor) const {
+  return move_all({store_offsets}, {nullptr, indices, output}, executor);
+}
+
+// Steps that differ along an axis with a stride in the output can't meet, whatever the indices. So
+// threads divide such an axis, and each keeps the order within its part.
+bool IndexingPlan::scatter(const Method& method, std::byte* output, const std::byte* indices,
+                           const std::byte* updates, const Executor& executor) const {
+  constexpr int64_t kLeastPartBytes = 256;
+  const int64_t most_parts = workers(executor);
+  size_t divided = kRow;
+  int64_t parts = 1;
+  for (size_t i = rank_; i-- > 0 && parts < most_parts;) {
+    const Axis& axis = nest_[i];
+    const int64_t fitting =
+        std::min({most_parts, axis.extent, axis.extent * axis.indexed_stride / kLeastPartBytes});
+    if (fitting > parts) std::tie(divided, parts) = std::pair(i, fitting);
+  }
+
+  std::atomic<bool> in_range{true};
+  executor.for_ranges(parts, static_cast<int>(parts), [&](int64_t begin, int64_t end, int) {
+    Nest nest = nest_;
+    Axis& axis = nest[divided];
+    Places places{output, indices, const_cast<std::byte*>(updates)};
+    const int64_t first = share_begin(axis.extent, parts, begin);
+    places.advance(axis, first);
+    axis.extent = share_begin(axis.extent, parts, end) - first;
+    if (!move_tiles(method, nest, places, 0, tile_count(nest))) in_range = false;
+  });
+  return in_range;
+}
+
+}  // namespace winnow::internal

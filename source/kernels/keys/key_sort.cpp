@@ -1,0 +1,331 @@
+#include "kernels/keys/key_sort.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "kernels/layout/scratch_layout.hpp"
+#include "kernels/simd/without_sve.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/keys/key_sort.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/keys/keys-inl.hpp"
+#include "kernels/keys/sorting_network-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+constexpr uint64_t kPositionMask = UINT32_MAX;
+
+// A key's place is the number of keys that go before it. Counting them takes n^2 / lanes steps but
+// no branch, which beats any other sort on a few vectors. `count` is at most 256.
+template <class Key>
+void sort_by_counting_places(const Key* keys, int64_t count, uint64_t* order) {
+  const Tag<Key> tag;
+  const int64_t lanes = lane_count<Key>();
+  const auto lane_numbers = hn::Iota(tag, 0);
+  for (int64_t first = 0; first < count; first += lanes) {
+    const int64_t end = std::min(first + lanes, count);
+    const auto own = load_vector<Key>(keys, first);
+    auto larger_after = hn::Zero(tag);
+    auto smaller_before = hn::Zero(tag);
+#pragma GCC unroll 4
+    for (int64_t other = 0; other < first; ++other) {
+      smaller_before = count_where<Key>(hn::Lt(splat(keys[other]), own), smaller_before);
+    }
+#pragma GCC unroll 4
+    for (int64_t other = first; other < count; ++other) {
+      larger_after = count_where<Key>(hn::Gt(splat(keys[other]), own), larger_after);
+    }
+    auto places = hn::Add(splat(static_cast<Key>(first)), hn::Sub(larger_after, smaller_before));
+    auto distance = lane_numbers;
+    for (int64_t other = first; other < end; ++other) {
+      const auto is_before = hn::Gt(distance, hn::Zero(tag));
+      places = count_where<Key>(hn::And(hn::Eq(splat(keys[other]), own), is_before), places);
+      distance = hn::Sub(distance, splat(Key{1}));
+    }
+    HWY_ALIGN std::make_unsigned_t<Key> found[kMaxVectorBytes / sizeof(Key)];
+    store_vector<Key>(places, found);
+    for (int64_t i = first; i < end; ++i) order[found[i - first]] = static_cast<uint64_t>(i);
+  }
+}
+
+// Turns each digit's count into the place of its first key.
+void accumulate_counts(uint32_t* counts, uint64_t digits) {
+  uint32_t total = 0;
+#pragma GCC unroll 4
+  for (uint64_t digit = 0; digit < digits; ++digit) total += std::exchange(counts[digit], total);
+}
+
+// Sorts items by the `bits` bits above their positions, lowest digit first. Returns whichever of
+// the two buffers then holds them.
+template <int kPasses>
+uint64_t* sort_by_digits(uint64_t* items, uint64_t* spare, int64_t count, int bits,
+                         uint32_t* counts) {
+  const int digit_bits = (bits + kPasses - 1) / kPasses;
+  const uint64_t digits = uint64_t{1} << digit_bits;
+  std::fill_n(counts, kPasses * digits, 0);
+  for (int64_t i = 0; i < count; ++i) {
+    uint64_t rest = items[i] >> 32;
+#pragma GCC unroll 4
+    for (int pass = 0; pass < kPasses; ++pass, rest >>= digit_bits) {
+      ++counts[pass * digits + (rest & (digits - 1))];
+    }
+  }
+  for (int pass = 0; pass < kPasses; ++pass, counts += digits) {
+    const int shift = 32 + pass * digit_bits;
+    if (counts[items[0] >> shift & (digits - 1)] == count) continue;
+    accumulate_counts(counts, digits);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) {
+      const uint64_t item = items[i];
+      spare[counts[item >> shift & (digits - 1)]++] = item;
+    }
+    std::swap(items, spare);
+  }
+  return items;
+}
+
+uint64_t* sort_items(uint64_t* items, uint64_t* spare, int64_t count, int bits, uint32_t* counts) {
+  const int digit_bits = KeySort::digit_bits(count);
+  switch ((bits + digit_bits - 1) / digit_bits) {
+    case 0:
+      return items;
+    case 1:
+      return sort_by_digits<1>(items, spare, count, bits, counts);
+    case 2:
+      return sort_by_digits<2>(items, spare, count, bits, counts);
+    case 3:
+      return sort_by_digits<3>(items, spare, count, bits, counts);
+    default:
+      return sort_by_digits<4>(items, spare, count, bits, counts);
+  }
+}
+
+// Orders items whose 64-bit keys differ only in the last `bits` bits of their distance from `high`.
+void finish_run(const int64_t* keys, uint64_t high, int bits, uint64_t* items, uint64_t* spare,
+                int64_t count, uint32_t* counts) {
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t position = items[i] & kPositionMask;
+    items[i] =
+        (high - static_cast<uint64_t>(keys[position])) << (64 - bits) >> (32 - bits) | position;
+  }
+  if (std::is_sorted(items, items + count)) return;
+  if (count > 64) {
+    const uint64_t* sorted = sort_items(items, spare, count, bits, counts);
+    if (sorted != items) std::copy_n(sorted, count, items);
+    return;
+  }
+  for (int64_t i = 1; i < count; ++i) {
+    const uint64_t item = items[i];
+    int64_t place = i;
+    for (; place > 0 && items[place - 1] > item; --place) items[place] = items[place - 1];
+    items[place] = item;
+  }
+}
+
+// For keys so close that one digit tells them apart, and so need no items.
+template <class Key>
+void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, uint32_t* counts,
+                           uint64_t* order) {
+  const auto high = static_cast<uint64_t>(int64_t{range.high});
+  const auto cursor = [&](int64_t i) -> uint32_t& {
+    return counts[high - static_cast<uint64_t>(int64_t{keys[i]})];
+  };
+  std::fill_n(counts, range.width() + 1, 0);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) ++cursor(i);
+  accumulate_counts(counts, range.width() + 1);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
+}
+
+// The same for two digits: the first pass makes the items, and the second leaves their positions.
+template <class Key>
+void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
+                        const KeySort::Buffers buffers) {
+  const auto distance = [keys, high = static_cast<uint64_t>(int64_t{range.high})](int64_t i) {
+    return high - static_cast<uint64_t>(int64_t{keys[i]});
+  };
+  const int digit_bits = (static_cast<int>(std::bit_width(range.width())) + 1) / 2;
+  const uint64_t digits = uint64_t{1} << digit_bits;
+  uint32_t* const low = buffers.counts;
+  uint32_t* const high = low + digits;
+  std::fill_n(low, 2 * digits, 0);
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t both = distance(i);
+    ++low[both & (digits - 1)];
+    ++high[both >> digit_bits];
+  }
+  accumulate_counts(low, digits);
+  accumulate_counts(high, digits);
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t both = distance(i);
+    buffers.spare[low[both & (digits - 1)]++] = both >> digit_bits << 32 | static_cast<uint64_t>(i);
+  }
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t item = buffers.spare[i];
+    buffers.items[high[item >> 32]++] = item & kPositionMask;
+  }
+}
+
+// An item is the leading 32 bits of a key's distance from the largest, and then its position.
+template <class Key>
+uint64_t* sort_by_radix(const Key* keys, int64_t count, KeyRange<Key> range,
+                        const KeySort::Buffers& buffers) {
+  const auto high = static_cast<uint64_t>(int64_t{range.high});
+  const int bits = static_cast<int>(std::bit_width(range.width()));
+  const int dropped = sizeof(Key) == 8 ? std::max(bits - 32, 0) : 0;
+  uint64_t* items = buffers.items;
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t distance = high - static_cast<uint64_t>(int64_t{keys[i]});
+    items[i] = distance >> dropped << 32 | static_cast<uint64_t>(i);
+  }
+  items = sort_items(items, buffers.spare, count, bits - dropped, buffers.counts);
+  if constexpr (sizeof(Key) == 8) {
+    uint64_t* spare = items == buffers.items ? buffers.spare : buffers.items;
+    for (int64_t begin = 0, end = 1; dropped > 0 && end < count; begin = end++) {
+      while (end < count && items[end] >> 32 == items[begin] >> 32) ++end;
+      if (end - begin == 1) continue;
+      finish_run(keys, high, dropped, items + begin, spare, end - begin, buffers.counts);
+    }
+  }
+  for (int64_t i = 0; i < count; i += lane_count<uint64_t>()) {
+    store_vector<uint64_t>(hn::And(load_vector<uint64_t>(items, i), splat(kPositionMask)), items,
+                           i);
+  }
+  return items;
+}
+
+// Sorts the items, which have room for a vector more, and writes their positions.
+HWY_NOINLINE void sort_short_items(int32_t* items, int64_t count, int32_t position_mask,
+                                   uint64_t* order) {
+  store_vector<int32_t>(splat(INT32_MAX), items, count);
+  sort_by_network(items, (count + lane_count<int32_t>() - 1) & -lane_count<int32_t>());
+  const hn::Rebind<int32_t, Tag<int64_t>> half;
+  for (int64_t i = 0; i < count; i += lane_count<int64_t>()) {
+    const auto positions = hn::And(hn::LoadU(half, items + i), hn::Set(half, position_mask));
+    store_vector<int64_t>(hn::PromoteTo(Tag<int64_t>(), positions), order, i);
+  }
+}
+
+// Orders neighbours whose items have the same leading bits by their whole keys. Gives up after a
+// number of moves that keeps its time linear.
+template <class Key>
+bool settle_near_ties(const Key* keys, const int32_t* items, int64_t count, int32_t position_mask,
+                      uint64_t* order) {
+  int64_t moves_left = 4 * count;
+  for (int64_t first = 0; first < count - 1; first += lane_count<int32_t>()) {
+    const auto ties = hn::Eq(hn::Or(load_vector<int32_t>(items, first), splat(position_mask)),
+                             hn::Or(load_vector<int32_t>(items, first + 1), splat(position_mask)));
+    if (hn::AllFalse(Tag<int32_t>(), ties)) continue;
+    for (uint64_t rest = mask_bits<int32_t>(ties); rest != 0; rest &= rest - 1) {
+      int64_t place = first + 1 + std::countr_zero(rest);
+      if (place >= count) break;
+      const uint64_t position = order[place];
+      for (; place > 0 && keys[order[place - 1]] < keys[position]; --place, --moves_left) {
+        order[place] = order[place - 1];
+      }
+      order[place] = position;
+      if (moves_left < 0) return false;
+    }
+  }
+  return true;
+}
+
+// A short item is as many leading bits of a key's distance from the largest as fit 32 bits beside
+// its position. False if those bits tell too few keys apart.
+template <class Key>
+bool sort_by_leading_bits(const Key* keys, int64_t count, KeyRange<Key> range,
+                          const KeySort::Buffers& buffers) {
+  using Distance = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
+  const auto position_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
+  const int32_t position_mask = (1 << position_bits) - 1;
+  const int dropped =
+      std::max(static_cast<int>(std::bit_width(range.width())) + position_bits - 32, 0);
+  auto* items = reinterpret_cast<int32_t*>(buffers.spare);
+  // A fixed length lets the compiler vectorise each width in its best way.
+  constexpr uint32_t kGroup = kMaxVectorBytes / sizeof(Key);
+  for (uint32_t first = 0; first < count; first += kGroup) {
+    const Key* source = keys + first;
+    int32_t* target = items + first;
+#if HWY_COMPILER_GCC_ACTUAL
+#pragma GCC ivdep
+#endif
+    for (uint32_t i = 0; i < kGroup; ++i) {
+      const Distance distance =
+          static_cast<Distance>(range.high) - static_cast<Distance>(source[i]);
+      const uint32_t item =
+          static_cast<uint32_t>(distance >> dropped) << position_bits | (first + i);
+      target[i] = static_cast<int32_t>(item) ^ INT32_MIN;
+    }
+  }
+  sort_short_items(items, count, position_mask, buffers.items);
+  return dropped == 0 || settle_near_ties(keys, items, count, position_mask, buffers.items);
+}
+
+template <class Key>
+uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffers& buffers) {
+  const Key* keys = reinterpret_cast<const Key*>(bytes);
+  if (count <= std::max<int64_t>(32, 2 * lane_count<Key>())) {
+    sort_by_counting_places(keys, count, buffers.items);
+    return buffers.items;
+  }
+  const KeyRange<Key> range = key_range(keys, count);
+  if constexpr (hn::MaxLanes(Tag<int32_t>()) >= 4) {
+    // Beyond this, the radix passes that the range needs cost less than the network.
+    const int64_t wide = lane_count<int32_t>() >= 8 ? 8192 : 512;
+    const int64_t most = range.width() < 2048 ? 256 : wide;
+    if (count <= most && sort_by_leading_bits(keys, count, range, buffers)) return buffers.items;
+  }
+  const int digit_bits = KeySort::digit_bits(count);
+  if (sizeof(Key) == 1 || range.width() >> digit_bits == 0) {
+    sort_by_counting_keys(keys, count, range, buffers.counts, buffers.items);
+  } else if (sizeof(Key) == 2 || range.width() >> 2 * digit_bits == 0) {
+    sort_by_two_digits(keys, count, range, buffers);
+  } else {
+    return sort_by_radix(keys, count, range, buffers);
+  }
+  return buffers.items;
+}
+
+KeySort::Kernel choose_sort(int key_size) {
+  return with_width(key_size, []<class Key>(Key) -> KeySort::Kernel { return sort_keys<Key>; });
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_sort);
+
+KeySort::KeySort(int key_size, int64_t capacity)
+    : kernel_(HWY_DYNAMIC_DISPATCH(choose_sort)(key_size)) {
+  if (capacity > UINT32_MAX) {
+    fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements exceed the sorting limit of 2^32 - 1 a line",
+         capacity);
+  }
+  ScratchLayout layout;
+  layout.add(capacity, sizeof(uint64_t));
+  spare_ = layout.add(capacity, sizeof(uint64_t));
+  const int bits = digit_bits(capacity);
+  counts_ = layout.add(divide_up(32, bits) << bits, sizeof(uint32_t));
+  scratch_size_ = layout.size();
+}
+
+int64_t* KeySort::run(const std::byte* keys, int64_t count, std::byte* scratch) const {
+  const Buffers buffers{buffer_at<uint64_t>(scratch, 0), buffer_at<uint64_t>(scratch, spare_),
+                        buffer_at<uint32_t>(scratch, counts_)};
+  return run(keys, count, buffers);
+}
+
+}  // namespace winnow::internal
+#endif

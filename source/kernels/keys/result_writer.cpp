@@ -1,0 +1,137 @@
+#include "kernels/keys/result_writer.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/keys/result_writer.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+template <class Position, class Index>
+HWY_INLINE void convert(const Position* HWY_RESTRICT positions, Index* HWY_RESTRICT indices,
+                        int64_t stride, int64_t count) {
+  // A fixed length lets the compiler vectorise each pair of types in its best way.
+  constexpr int64_t kGroup = 32;
+  int64_t done = 0;
+  for (; stride == 1 && done + kGroup <= count; done += kGroup) {
+    for (int64_t i = 0; i < kGroup; ++i) {
+      indices[done + i] = static_cast<Index>(positions[done + i]);
+    }
+  }
+  for (; done < count; ++done) indices[done * stride] = static_cast<Index>(positions[done]);
+}
+
+template <class Position, class Index>
+void store_indices(const void* positions, const PickWriter::Target& target) {
+  convert(static_cast<const Position*>(positions), reinterpret_cast<Index*>(target.data),
+          target.stride, target.count);
+}
+
+template <class K, class Key = typename K::Key>
+bool store_key_values(const Order& order, const void* source, const PickWriter::Target& place) {
+  const K keys(order);
+  const PickWriter::Target target = place;
+  const int64_t lanes = lane_count<Key>();
+  if (K::kIsBool || target.count < lanes) return false;
+  auto merged = hn::FirstN(Tag<Key>(), 0);
+  for (int64_t next = 0; next < target.count; next += lanes) {
+    const int64_t i = std::min(next, target.count - lanes);
+    auto bits = load_vector<Key>(source, i);
+    if constexpr (K::kIsFloat) {
+      merged = hn::Or(
+          merged, hn::Or(hn::Eq(bits, splat(keys.zero_key)), hn::Eq(bits, splat(keys.nan_key))));
+      const auto number = hn::Sub(bits, splat(keys.zero_key));
+      bits = hn::IfNegativeThenElse(number, hn::Sub(splat(K::kSign), number), number);
+    }
+    store_vector<Key>(hn::Xor(bits, splat(keys.flip)), target.data, i);
+  }
+  return hn::AllFalse(Tag<Key>(), merged);
+}
+
+PickWriter::StoreKeyValues choose_store_key_values(const Order& order) {
+  return with_keys(order,
+                   []<class K>(K) -> PickWriter::StoreKeyValues { return store_key_values<K>; });
+}
+
+PickWriter::StoreIndices choose_store_indices(int position_size, DType index_type) {
+  return with_width(position_size, [&]<class T>(T) -> PickWriter::StoreIndices {
+    // Wide positions never reach the sign bit, and signed ones convert to float faster.
+    using Position = std::conditional_t<(sizeof(T) < 4), std::make_unsigned_t<T>, T>;
+    if (index_type == WINNOW_FLOAT32) return store_indices<Position, float>;
+    return with_width(element_size(index_type), []<class Index>(Index) -> PickWriter::StoreIndices {
+      return store_indices<Position, Index>;
+    });
+  });
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_store_indices);
+HWY_EXPORT(choose_store_key_values);
+
+namespace {
+
+template <class Position, class T>
+void store_values(const void* positions, const std::byte* source, int64_t source_stride,
+                  int64_t step, const PickWriter::Target& place) {
+  const PickWriter::Target target = place;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < target.count; ++i) {
+    const auto position = static_cast<int64_t>(load<Position>(positions, i));
+    store(load<T>(source, i * source_stride + position * step), target.data, i * target.stride);
+  }
+}
+
+}  // namespace
+
+PickWriter::PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type)
+    : order_(order),
+      store_key_values_(HWY_DYNAMIC_DISPATCH(choose_store_key_values)(order)),
+      store_indices_(HWY_DYNAMIC_DISPATCH(choose_store_indices)(position_size, index_type)),
+      index_size_(element_size(index_type)),
+      item_size_(lines.item_size()),
+      step_(lines.step()),
+      line_stride_(lines.line_stride()),
+      output_step_(lines.output_step()),
+      output_line_stride_(lines.output_line_stride()) {
+  store_values_ = with_width(item_size_, [&]<class T>(T) -> StoreValues {
+    return position_size == 8 ? store_values<uint64_t, T>
+                              : store_values<std::make_unsigned_t<T>, T>;
+  });
+}
+
+void PickWriter::write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
+                              const void* positions, const void* keys) const {
+  const int64_t offset = batch.output_offset + place * output_step_;
+  if (outputs.indices != nullptr) {
+    store_indices_(positions,
+                   {outputs.indices + offset * index_size_, output_line_stride_, batch.count});
+  }
+  if (outputs.values == nullptr) return;
+  const Target target{outputs.values + offset * item_size_, output_line_stride_, batch.count};
+  if (keys != nullptr && target.stride == 1 && store_key_values_(order_, keys, target)) return;
+  store_values_(positions, batch.data, line_stride_, step_, target);
+}
+
+void PickWriter::write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,
+                             const std::byte* row, const void* positions, int64_t count) const {
+  const int64_t offset = batch.output_offset + line * output_line_stride_;
+  if (outputs.indices != nullptr) {
+    store_indices_(positions, {outputs.indices + offset * index_size_, output_step_, count});
+  }
+  if (outputs.values != nullptr) {
+    store_values_(positions, row, 0, 1,
+                  {outputs.values + offset * item_size_, output_step_, count});
+  }
+}
+
+}  // namespace winnow::internal
+#endif

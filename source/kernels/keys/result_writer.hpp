@@ -1,0 +1,56 @@
+// Turns the positions that kernels find into an operator's indices and values. A value always has
+// the bits of the element at its index.
+#pragma once
+
+#include "kernels/keys/key_order.hpp"
+#include "kernels/layout/axis_lines.hpp"
+
+namespace winnow::internal {
+
+// Either may be null.
+struct PickOutputs {
+  std::byte* indices;
+  std::byte* values;
+};
+
+class PickWriter {
+ public:
+  // Positions are unsigned, and 8 bytes wide or as wide as the elements.
+  PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type);
+
+  // Writes result number `place` of every line in the batch. With the results' `keys`, values can
+  // mostly be written without going back to the input.
+  void write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
+                    const void* positions, const void* keys = nullptr) const;
+
+  // Writes all `count` results of one line in the batch. `row` holds that line contiguously.
+  void write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,
+                   const std::byte* row, const void* positions, int64_t count) const;
+
+  // Strides are in elements.
+  struct Target {
+    std::byte* data;
+    int64_t stride;
+    int64_t count;
+  };
+  using StoreIndices = void (*)(const void* positions, const Target& target);
+  using StoreValues = void (*)(const void* positions, const std::byte* source,
+                               int64_t source_stride, int64_t step, const Target& target);
+
+  // False if a key stands for several bit patterns, or there is less than a vector of them.
+  using StoreKeyValues = bool (*)(const Order& order, const void* keys, const Target& target);
+
+ private:
+  Order order_;
+  StoreKeyValues store_key_values_;
+  StoreIndices store_indices_;
+  StoreValues store_values_;
+  int index_size_;
+  int item_size_;
+  int64_t step_;
+  int64_t line_stride_;
+  int64_t output_step_;
+  int64_t output_line_stride_;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,156 @@
+#include "kernels/layout/block_copy.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "kernels/simd/without_sve.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/layout/block_copy.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/transpose-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+constexpr int64_t kGroup = kMaxVectorBytes / sizeof(T);
+
+// Copies the columns from `first` on. The inner loop takes the side that lies closer in memory,
+// unless a side is too short for a loop.
+template <class T>
+void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int64_t pitch) {
+  const T* HWY_RESTRICT source = reinterpret_cast<const T*>(block.data);
+  const int64_t columns = block.columns - first;
+  const bool are_rows_closer = std::abs(block.row_stride) < std::abs(block.column_stride);
+  if (std::min(block.rows, columns) >= 8 ? are_rows_closer : block.rows > columns) {
+    for (int64_t column = first; column < block.columns; ++column) {
+#pragma GCC unroll 4
+      for (int64_t row = 0; row < block.rows; ++row) {
+        target[row * pitch + column] =
+            source[row * block.row_stride + column * block.column_stride];
+      }
+    }
+    return;
+  }
+  for (int64_t row = 0; row < block.rows; ++row) {
+#pragma GCC unroll 8
+    for (int64_t column = first; column < block.columns; ++column) {
+      target[row * pitch + column] = source[row * block.row_stride + column * block.column_stride];
+    }
+  }
+}
+
+// For rows that run backward. A fixed length lets the compiler vectorise.
+template <class T>
+void copy_mirrored(const Block block, T* HWY_RESTRICT target, int64_t pitch) {
+  for (int64_t row = 0; row < block.rows; ++row, target += pitch) {
+    for (int64_t next = 0; next < block.columns; next += kGroup<T>) {
+      const int64_t first = std::min(next, block.columns - kGroup<T>);
+      const T* HWY_RESTRICT source =
+          reinterpret_cast<const T*>(block.data) + row * block.row_stride - first;
+      for (int64_t i = 0; i < kGroup<T>; ++i) target[first + i] = source[-i];
+    }
+  }
+}
+
+// For contiguous columns. Returns how many of them it has copied. The last squares each way
+// overlap those before.
+template <class T>
+int64_t transpose([[maybe_unused]] const Block block, [[maybe_unused]] T* target,
+                  [[maybe_unused]] int64_t pitch) {
+#if WINNOW_HAS_SQUARES
+  const int64_t stride = block.column_stride;
+  const int64_t columns = runs_for_squares<T>(block.columns, block.rows, stride);
+  const int64_t last_square = std::max<int64_t>(block.rows - kSide<T>, 0);
+  for (int64_t next = 0; next < columns; next += kSquaresWidth<T>) {
+    const int64_t column = std::min(next, columns - kSquaresWidth<T>);
+    const T* source = reinterpret_cast<const T*>(block.data) + column * stride;
+    for (int64_t next_row = 0; next_row < block.rows; next_row += kSide<T>) {
+      const int64_t row = std::min(next_row, last_square);
+      if (stride == block.rows) prefetch_squares(source, row);
+      T* place = target + row * pitch + column;
+      visit_squares(source + row, stride, next_row - row, block.rows,
+                    [&](int i, auto vector) WINNOW_INLINE_LAMBDA {
+                      hn::StoreU(vector, SquaresTag<T>(), place + i * pitch);
+                    });
+    }
+  }
+  return columns;
+#else
+  return 0;
+#endif
+}
+
+// For pairs or triples that follow each other without gaps, of which squares would waste a part.
+// There is at least a vector of them.
+template <class T>
+void deinterleave(const Block block, T* target, int64_t pitch) {
+  const int64_t lanes = lane_count<T>();
+  auto first = splat(T{0});
+  auto second = first;
+  auto third = first;
+  for (int64_t next = 0; next < block.columns; next += lanes) {
+    const int64_t column = std::min(next, block.columns - lanes);
+    const T* source = reinterpret_cast<const T*>(block.data) + column * block.rows;
+    if (block.rows == 2) {
+      hn::LoadInterleaved2(Tag<T>(), source, first, second);
+    } else {
+      hn::LoadInterleaved3(Tag<T>(), source, first, second, third);
+      store_vector<T>(third, target, 2 * pitch + column);
+    }
+    store_vector<T>(first, target, column);
+    store_vector<T>(second, target, pitch + column);
+  }
+}
+
+template <class T>
+void copy_block(const Block& block, std::byte* bytes, int64_t pitch) {
+  T* target = reinterpret_cast<T*>(bytes);
+  if (block.column_stride == 1 && block.columns >= 8) {
+    const T* source = reinterpret_cast<const T*>(block.data);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      std::copy_n(source + row * block.row_stride, block.columns, target + row * pitch);
+    }
+    return;
+  }
+  const int64_t lanes = lane_count<T>();
+  if (block.column_stride == 0 && block.columns >= lanes) {
+    for (int64_t row = 0, end = block.columns; row < block.rows; ++row, target += pitch) {
+      const auto value = splat(load<T>(block.data, row * block.row_stride));
+      for (int64_t i = 0; i < end; i += lanes)
+        store_vector<T>(value, target, std::min(i, end - lanes));
+    }
+    return;
+  }
+  if ((block.rows == 2 || block.rows == 3) && block.row_stride == 1 &&
+      block.column_stride == block.rows && block.columns >= lanes) {
+    return deinterleave(block, reinterpret_cast<std::make_unsigned_t<T>*>(target), pitch);
+  }
+  if (block.column_stride == -1 && block.columns >= kGroup<T>)
+    return copy_mirrored(block, target, pitch);
+  const int64_t done = block.row_stride == 1 ? transpose(block, target, pitch) : 0;
+  if (done < block.columns) copy_elements(block, done, target, pitch);
+}
+
+BlockCopy choose_block_copy(int item_size) {
+  return with_width(item_size, []<class T>(T) -> BlockCopy { return copy_block<T>; });
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_block_copy);
+
+BlockCopy block_copy_for(int item_size) {
+  return HWY_DYNAMIC_DISPATCH(choose_block_copy)(item_size);
+}
+
+}  // namespace winnow::internal
+#endif

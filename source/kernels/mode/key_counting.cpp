@@ -1,0 +1,455 @@
+#include "kernels/mode/key_counting.hpp"
+
+#include <bit>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/mode/key_counting.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/keys/keys-inl.hpp"
+#include "kernels/mode/float_labels-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+template <class V>
+HWY_INLINE void offer_in_lanes(V key, V count, int64_t position, V& best_key, V& best_count,
+                               V& best_position) {
+  using Key = hn::TFromV<V>;
+  const auto wins = hn::Gt(count_where<Key>(hn::Gt(key, best_key), count), best_count);
+  best_key = hn::IfThenElse(wins, key, best_key);
+  best_position = hn::IfThenElse(wins, splat(static_cast<Key>(position)), best_position);
+  best_count = hn::Max(best_count, count);
+}
+
+// An element's count is that of its equals before it, so a key's last occurrence has its highest.
+template <class K, class Key = typename K::Key>
+void mode_in_columns(const Columns& batch, const Order& order, std::byte* best_keys,
+                     std::byte* positions) {
+  const K keys(order);
+  const Columns columns = batch;
+  const int64_t lanes = lane_count<Key>();
+  HWY_ALIGN Key earlier[(ModeSearch::kLongestColumn + 1) * hn::MaxLanes(Tag<Key>())];
+  for (int64_t next = 0; next < columns.count; next += lanes) {
+    const int64_t line = std::min(next, columns.count - lanes);
+    const auto take = [&](int64_t position) HWY_ATTR {
+      const std::byte* address =
+          columns.data + position * columns.step + line * int64_t{sizeof(Key)};
+      prefetch(address, 4 * kMaxVectorBytes);
+      const auto key = load_keys(keys, address);
+      store_vector<Key>(key, earlier, position * lanes);
+      return key;
+    };
+    auto best_key = take(0);
+    auto best_count = splat(Key{0});
+    auto best_position = splat(Key{0});
+    // Two at a time. With an even length element 0 comes again, which changes nothing.
+    for (int64_t position = columns.length % 2; position < columns.length; position += 2) {
+      const auto first = take(position);
+      const auto second = take(position + 1);
+      auto first_count = splat(Key{0});
+      auto second_count = count_where<Key>(hn::Eq(first, second), first_count);
+      for (int64_t other = 0; other < position; ++other) {
+        const auto key = load_vector<Key>(earlier, other * lanes);
+        first_count = count_where<Key>(hn::Eq(first, key), first_count);
+        second_count = count_where<Key>(hn::Eq(second, key), second_count);
+      }
+      offer_in_lanes(first, first_count, position, best_key, best_count, best_position);
+      offer_in_lanes(second, second_count, position + 1, best_key, best_count, best_position);
+    }
+    store_vector<Key>(best_key, best_keys, line);
+    store_vector<Key>(best_position, positions, line);
+  }
+}
+
+template <class Key>
+void add_to_table(const Key* keys, int64_t count, Key low, uint32_t* HWY_RESTRICT counts) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) ++counts[int64_t{keys[i]} - low];
+}
+
+template <class Key>
+struct Leader {
+  uint32_t count = 0;
+  Key key = 0;
+
+  void offer(uint32_t new_count, Key new_key) {
+    if (HWY_LIKELY(new_count < count)) return;
+    key = new_count > count ? new_key : std::max(key, new_key);
+    count = new_count;
+  }
+};
+
+// Gives up once there have been more collisions than keys, which bounds its time.
+template <class Key>
+class HashTable {
+ public:
+  HashTable(const ModeSearch::Plan& plan, std::byte* scratch)
+      : slots_(buffer_at<Key>(scratch, plan.slots)),
+        counts_(buffer_at<uint32_t>(scratch, plan.counts)),
+        shift_(64 - plan.slot_bits) {
+    std::fill_n(counts_, size_t{1} << plan.slot_bits, 0);
+  }
+
+  HWY_INLINE bool add(Key key, uint32_t count) {
+    uint64_t slot = static_cast<uint64_t>(int64_t{key}) * 0x9E37'79B9'7F4A'7C15 >> shift_;
+    // One branch, since whether a key is new can't be predicted.
+    while (HWY_UNLIKELY(std::min<uint64_t>(counts_[slot], static_cast<uint64_t>(
+                                                              int64_t{slots_[slot]} ^ key)) != 0)) {
+      if (--collisions_left_ < 0) return false;
+      slot = (slot + 1) & (UINT64_MAX >> shift_);
+    }
+    ++collisions_left_;
+    slots_[slot] = key;
+    leader_.offer(counts_[slot] += count, key);
+    return true;
+  }
+
+  Key mode() const { return leader_.key; }
+
+ private:
+  Key* slots_;
+  uint32_t* counts_;
+  int shift_;
+  int64_t collisions_left_ = 256;
+  Leader<Key> leader_;
+};
+
+template <class Key>
+Key mode_by_sorting(const ModeSearch::Plan& plan, std::byte* scratch) {
+  const Key* keys = buffer_at<Key>(scratch, plan.keys);
+  const int64_t* order =
+      plan.sort->run(scratch + plan.keys, plan.length, scratch + plan.sort_scratch);
+  Leader<Key> leader;
+  Key previous = 0;
+  uint32_t run = 0;
+  for (int64_t i = 0; i < plan.length; ++i) {
+    const Key key = keys[order[i]];
+    run = (key == previous ? run : 0) + 1;
+    previous = key;
+    leader.offer(run, key);
+  }
+  return leader.key;
+}
+
+// What counting has left in the scratch.
+template <class Key>
+struct Counts {
+  enum class In : uint8_t { table, table_of_whole_numbers, hash_table, nothing };
+  In in;
+  Key key = 0;       // a table's first, or the hash table's most frequent
+  int64_t size = 0;  // of either
+};
+
+// A row's keys, or the codes of its whole numbers, a piece at a time. A row that fits the scratch
+// is one piece, which is stored only once.
+template <class Key>
+class Pieces {
+ public:
+  // False if the elements have no codes.
+  using Store = bool (*)(const Order& order, const std::byte* elements, int64_t count, Key* keys);
+
+  Pieces(const ModeSearch::Plan& plan, Store store, const std::byte* row, int64_t length,
+         std::byte* scratch)
+      : plan_(plan),
+        store_(store),
+        row_(row),
+        length_(length),
+        keys_(buffer_at<Key>(scratch, plan.keys)) {}
+
+  // Calls visit(keys, count) until it returns false, and says whether it got through. Pieces have
+  // even lengths, so that the last is not shorter than a vector.
+  template <class Visit>
+  HWY_INLINE bool all(const Visit& visit) {
+    const int64_t pieces =
+        length_ <= plan_.key_capacity ? 1 : divide_up(length_, plan_.key_capacity);
+    for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
+      const int64_t end = piece + 1 == pieces ? length_ : share_begin(length_, pieces, piece + 1);
+      const std::byte* elements = row_ + begin * int64_t{sizeof(Key)};
+      if (!is_stored_ && !store_(plan_.order, elements, end - begin, keys_)) return false;
+      is_stored_ = pieces == 1;
+      if (!visit(keys_, end - std::exchange(begin, end))) return false;
+    }
+    return true;
+  }
+
+  int64_t length() const { return length_; }
+
+ private:
+  const ModeSearch::Plan& plan_;
+  Store store_;
+  const std::byte* row_;
+  int64_t length_;
+  Key* keys_;
+  bool is_stored_ = false;
+};
+
+template <class K, class Key = typename K::Key>
+bool store_piece(const Order& order, const std::byte* elements, int64_t count, Key* keys) {
+  store_keys(K(order), elements, count, keys);
+  return true;
+}
+
+template <class K, class Key = typename K::Key>
+bool store_piece_of_codes(const Order& order, const std::byte* elements, int64_t count,
+                          Key* codes) {
+  return WholeNumbers<K>(order).store_codes(elements, count, codes);
+}
+
+// Counts the keys if their range is narrower than `widest`.
+template <class Key>
+HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, Pieces<Key>& pieces,
+                                        int64_t widest, std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  constexpr KeyRange<Key> kAll{std::numeric_limits<Key>::min(), std::numeric_limits<Key>::max()};
+  // A long row of a narrow type is read only once, into a table of every key that the type has.
+  const bool counts_all = sizeof(Key) <= 2 && pieces.length() > plan.key_capacity;
+  KeyRange<Key> range = counts_all ? kAll : KeyRange<Key>{kAll.high, kAll.low};
+  const auto widen = [&](const Key* keys, int64_t count) HWY_ATTR {
+    const KeyRange<Key> piece = key_range(keys, count);
+    range = {std::min(range.low, piece.low), std::max(range.high, piece.high)};
+    return range.width() < static_cast<uint64_t>(widest);
+  };
+  if (!counts_all && !pieces.all(widen)) return {In::nothing};
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  const auto size = static_cast<int64_t>(range.width() + 1);
+  std::fill_n(counts, size, 0);
+  if (size == 1) {
+    counts[0] = static_cast<uint32_t>(pieces.length());
+  } else {
+    pieces.all([&](const Key* keys, int64_t count) HWY_ATTR {
+      add_to_table(keys, count, range.low, counts);
+      return true;
+    });
+  }
+  return {In::table, range.low, size};
+}
+
+template <class Key>
+HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, Pieces<Key> pieces,
+                                    std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_in_table<Key>(plan, pieces, plan.widest_range, scratch);
+  if (counted.in == In::table || !plan.hashes) return counted;
+  HashTable<Key> counts(plan, scratch);
+  const bool fits = pieces.all([&](const Key* keys, int64_t count) WINNOW_INLINE_LAMBDA {
+    for (int64_t i = 0; i < count; ++i) {
+      if (!counts.add(keys[i], 1)) return false;
+    }
+    return true;
+  });
+  if (!fits) return {In::nothing};
+  return {In::hash_table, counts.mode(), int64_t{1} << plan.slot_bits};
+}
+
+template <class K, class Key = typename K::Key>
+HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte* row,
+                                   int64_t length, std::byte* scratch) {
+  if constexpr (kHasWholeNumbers<K>) {
+    Pieces<Key> codes(plan, store_piece_of_codes<K>, row, length, scratch);
+    // A tally lists such a table's keys in the slots.
+    const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
+    const Counts<Key> counted = count_in_table<Key>(plan, codes, widest, scratch);
+    if (counted.size > 0) {
+      return {Counts<Key>::In::table_of_whole_numbers, counted.key, counted.size};
+    }
+  }
+  return count_keys<Key>(plan, {plan, store_piece<K>, row, length, scratch}, scratch);
+}
+
+// The key that a table counts at `place`.
+template <class K, class Key = typename K::Key>
+Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t place) {
+  const auto entry = static_cast<Key>(counted.key + place);
+  if constexpr (kHasWholeNumbers<K>) {
+    if (counted.in != Counts<Key>::In::table) return WholeNumbers<K>(order).key_of(entry);
+  }
+  return entry;
+}
+
+// The last of the highest counts in the table.
+int64_t place_of_most(const ModeSearch::Plan& plan, int64_t size, const std::byte* scratch) {
+  return plan.count_search.in_row(scratch + plan.counts, size, plan.count_order, true).index;
+}
+
+template <class K>
+HWY_NOINLINE int64_t find_last(const ModeSearch::Plan& plan, const std::byte* row,
+                               typename K::Key key) {
+  return scan_for(K(plan.order), row, plan.length, key, true);
+}
+
+template <class K, class Key = typename K::Key>
+int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
+  Key mode = counted.key;
+  if (counted.in == In::nothing) {
+    if (!plan.sort) return -1;
+    mode = mode_by_sorting<Key>(plan, scratch);
+  } else if (counted.in != In::hash_table) {
+    mode = key_in_table<K>(plan.order, counted, place_of_most(plan, counted.size, scratch));
+  }
+  return find_last<K>(plan, row, mode);
+}
+
+template <class K, class Key = typename K::Key>
+ModeSearch::Tally tally_row(const ModeSearch::Plan& plan, const std::byte* row, int64_t length,
+                            std::byte* scratch) {
+  using In = typename Counts<Key>::In;
+  const Counts<Key> counted = count_row<K>(plan, row, length, scratch);
+  Key* slots = buffer_at<Key>(scratch, plan.slots);
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  if (counted.in == In::table) return {nullptr, counted.key, counts, counted.size};
+  int64_t size = 0;
+  for (int64_t i = 0; i < counted.size; ++i) {
+    slots[size] = counted.in == In::hash_table ? slots[i] : key_in_table<K>(plan.order, counted, i);
+    counts[size] = counts[i];
+    size += counts[i] != 0 ? 1 : 0;
+  }
+  return {scratch + plan.slots, 0, counts, counted.in == In::nothing ? -1 : size};
+}
+
+// Nothing unless all the tallies are tables, and one table can hold them.
+std::optional<int64_t> mode_of_tables(const ModeSearch::Plan& plan,
+                                      std::span<const ModeSearch::Tally> tallies,
+                                      std::byte* scratch) {
+  KeyRange<int64_t> range{INT64_MAX, INT64_MIN};
+  for (const ModeSearch::Tally& tally : tallies) {
+    if (tally.keys != nullptr) return std::nullopt;
+    range = {std::min(range.low, tally.first),
+             std::max(range.high, tally.first + (tally.size - 1))};
+  }
+  if (range.width() >= static_cast<uint64_t>(plan.widest_range)) return std::nullopt;
+  const auto size = static_cast<int64_t>(range.width() + 1);
+  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  std::fill_n(counts, size, 0);
+  for (const ModeSearch::Tally& tally : tallies) {
+    uint32_t* sums = counts + (tally.first - range.low);
+    int64_t i = 0;
+    for (; i + lane_count<uint32_t>() <= tally.size; i += lane_count<uint32_t>()) {
+      store_vector<uint32_t>(
+          hn::Add(load_vector<uint32_t>(sums, i), load_vector<uint32_t>(tally.counts, i)), sums, i);
+    }
+    for (; i < tally.size; ++i) sums[i] += tally.counts[i];
+  }
+  return range.low + place_of_most(plan, size, scratch);
+}
+
+template <class Key>
+HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const ModeSearch::Plan& plan,
+                                                    std::span<const ModeSearch::Tally> tallies,
+                                                    std::byte* scratch) {
+  if (const std::optional<int64_t> mode = mode_of_tables(plan, tallies, scratch)) return mode;
+  HashTable<Key> counts(plan, scratch);
+  for (const ModeSearch::Tally& tally : tallies) {
+    if (tally.size < 0) return std::nullopt;
+    for (int64_t i = 0; i < tally.size; ++i) {
+      const Key key =
+          tally.keys != nullptr ? load<Key>(tally.keys, i) : static_cast<Key>(tally.first + i);
+      if (tally.counts[i] != 0 && !counts.add(key, tally.counts[i])) return std::nullopt;
+    }
+  }
+  return counts.mode();
+}
+
+template <class K, class Key = typename K::Key>
+int64_t merge_tallies(const ModeSearch::Plan& plan, std::span<const ModeSearch::Tally> tallies,
+                      const std::byte* row, std::byte* scratch) {
+  const std::optional<int64_t> mode = mode_of_tallies<Key>(plan, tallies, scratch);
+  return mode.has_value() ? find_last<K>(plan, row, static_cast<Key>(*mode)) : -1;
+}
+
+ModeSearch::Kernels choose_mode_kernels(const Order& order) {
+  return with_keys(order, [&]<class K>(K) HWY_ATTR {
+    return ModeSearch::Kernels{lane_count<typename K::Key>(), mode_in_columns<K>, mode_in_row<K>,
+                               tally_row<K>, merge_tallies<K>};
+  });
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_mode_kernels);
+
+namespace {
+
+Order count_order() { return Order::sorting(WINNOW_UINT32, Prefer::largest); }
+
+}  // namespace
+
+ModeSearch::ModeSearch(const Order& order)
+    : plan_{order, count_order(), BestSearch(count_order())},
+      kernels_(HWY_DYNAMIC_DISPATCH(choose_mode_kernels)(order)) {}
+
+void ModeSearch::plan_counting(Plan& plan, int64_t length, bool may_sort, ScratchLayout& layout) {
+  constexpr int64_t kPiece = 4096;
+  // Up to this length the scratch for a sort is too small to be worth a second attempt.
+  constexpr int64_t kShortRow = 16 * 1024;
+  const int size = plan.order.size;
+  const int64_t all_keys = size <= 2 ? int64_t{1} << (8 * size) : INT64_MAX;
+  const bool is_long = length > (size == 1 ? kPiece : kShortRow);
+  plan.length = length;
+  plan.key_capacity = is_long && !may_sort ? kPiece : length;
+  plan.widest_range = std::min({all_keys, 8 * length + 256, int64_t{1} << (may_sort ? 20 : 18)});
+  // A long row is sorted only after hashing has failed.
+  plan.hashes = !(is_long && may_sort);
+  // Few collisions in a short row, and a table that stays in cache for a long one.
+  const int64_t slots = std::clamp<int64_t>(4096, 2 * length, 16 * length);
+  const int64_t most_slots = size == 1 ? 4096 : 1 << 17;
+  plan.slot_bits =
+      static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(slots, most_slots) - 1)));
+  const int64_t slot_count = int64_t{1} << plan.slot_bits;
+  plan.counts = layout.add(std::max(plan.widest_range, slot_count), sizeof(uint32_t));
+  plan.slots = layout.add(slot_count, size);
+  plan.keys = layout.add(plan.key_capacity, size);
+}
+
+int64_t ModeSearch::plan_rows(int64_t length, bool may_sort) {
+  if (length > UINT32_MAX) {
+    fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements exceed the counting limit of 2^32 - 1 a line",
+         length);
+  }
+  ScratchLayout layout;
+  plan_counting(plan_, length, may_sort, layout);
+  if (plan_.key_capacity == length) {
+    plan_.sort.emplace(plan_.order.size, length);
+    plan_.sort_scratch = layout.add(plan_.sort->scratch_size());
+  }
+  return layout.size();
+}
+
+int64_t ModeSearch::plan_parts(int64_t length, int parts) {
+  const int64_t row_size = plan_rows(length, false);
+  ScratchLayout part;
+  part_plan_.emplace(plan_);
+  plan_counting(*part_plan_, divide_up(length, parts), false, part);
+  parts_ = parts;
+  part_size_ = part.size();
+  tallies_ = plan_.keys + parts * part_size_;
+  return std::max(row_size, tallies_ + parts * int64_t{sizeof(Tally)});
+}
+
+int64_t ModeSearch::in_parts(const std::byte* row, std::byte* scratch,
+                             const Executor& executor) const {
+  Tally* tallies = buffer_at<Tally>(scratch, tallies_);
+  executor.for_ranges(parts_, parts_, [&](int64_t first_part, int64_t end_part, int) {
+    for (int64_t part = first_part; part < end_part; ++part) {
+      const int64_t begin = share_begin(plan_.length, parts_, part);
+      const int64_t end = share_begin(plan_.length, parts_, part + 1);
+      tallies[part] = kernels_.tally(*part_plan_, row + begin * plan_.order.size, end - begin,
+                                     scratch + plan_.keys + part * part_size_);
+    }
+  });
+  const int64_t position =
+      kernels_.merge(plan_, {tallies, static_cast<size_t>(parts_)}, row, scratch);
+  return position >= 0 || may_give_up() ? position : in_row(row, scratch);
+}
+
+}  // namespace winnow::internal
+#endif

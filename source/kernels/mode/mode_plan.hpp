@@ -1,0 +1,50 @@
+// The most frequent element of every line: the plan behind Mode.
+#pragma once
+
+#include "base/scratch_source.hpp"
+#include "kernels/keys/result_writer.hpp"
+#include "kernels/mode/small_labels.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class ModePlan {
+ public:
+  // `x` is not empty.
+  ModePlan(const Tensor& x, int axis, DType index_type, const Executor& executor);
+
+  void run(const std::byte* data, const PickOutputs& outputs, ScratchSource& memory,
+           const Executor& executor) const;
+
+ private:
+  double column_nanoseconds() const;
+  double row_nanoseconds() const;
+  // These two return false if a row has too many distinct keys to be counted without a sort.
+  bool search(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+              const Executor& executor) const;
+  template <class SearchRow>
+  bool search_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+                   const SearchRow& search_row) const;
+  void sort_the_rest(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                     ScratchSource& memory, const Executor& executor) const;
+
+  Lines lines_;
+  ModeSearch search_;
+  NarrowMode narrow_;
+  bool narrows_;
+  bool as_columns_;
+  PickWriter writer_;
+  int workers_;
+  bool in_parts_ = false;  // whether threads share each line
+
+  // Offsets in a worker's scratch.
+  int64_t tile_ = 0;
+  int64_t keys_ = 0;
+  int64_t positions_ = 0;
+  int64_t row_scratch_ = 0;
+  int64_t worker_size_ = 0;
+  int64_t unfinished_ = 0;  // after all the workers': a flag for each batch, if one may need a sort
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,42 @@
+// Mode of short lines of wide integers. Labels mostly fit 16 bits, and then a vector can compare
+// two or four times as many.
+#pragma once
+
+#include "kernels/mode/key_counting.hpp"
+
+namespace winnow::internal {
+
+class NarrowMode {
+ public:
+  explicit NarrowMode(DType dtype);
+
+  bool serves(const Lines& lines) const;
+  int64_t lanes() const { return search_.lanes(); }
+  // Once the lines have their width. Adds its buffers to `layout`.
+  void plan(const Lines& lines, ScratchLayout& layout);
+
+  // Writes positions as wide as the elements. False if the batch is too small or doesn't fit.
+  bool run(const Lines& lines, const Batch& batch, std::byte* positions, std::byte* scratch) const;
+
+  // An element fits if, after adding `bias`, it has no bit of `mask`.
+  struct Fit {
+    uint64_t bias;
+    uint64_t mask;
+  };
+  using Narrow = bool (*)(const std::byte* source, int64_t count, Fit fit, int16_t* target);
+
+ private:
+  DType dtype_;
+  Fit fit_;
+  Narrow narrow_;
+  BlockCopy transpose_;
+  ModeSearch search_;
+
+  // Offsets in the scratch.
+  int64_t rows_ = 0;
+  int64_t columns_ = 0;
+  int64_t keys_ = 0;
+  int64_t positions_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,91 @@
+#include "kernels/resize/bilinear.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/resize/bilinear.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+void stretch(const float* sources, int64_t source_pitch, const Bilinear::Neighbours& neighbours,
+             int64_t classes, int64_t pitch, float* stretched) {
+  const Tag<float> tag;
+  const int64_t lanes = lane_count<float>();
+  for (int64_t i = 0; i < pitch; i += lanes) {
+    const int32_t first = neighbours.before[i];
+    const auto before = hn::Sub(load_vector<int32_t>(neighbours.before, i), splat(first));
+    const auto after = hn::Sub(load_vector<int32_t>(neighbours.after, i), splat(first));
+    const auto share = load_vector<float>(neighbours.shares, i);
+    const auto rest = hn::Sub(splat(1.0F), share);
+    const auto put = [&](int64_t label, Vec<float> left, Vec<float> right) WINNOW_INLINE_LAMBDA {
+      store_vector<float>(hn::Add(hn::Mul(left, rest), hn::Mul(right, share)), stretched,
+                          label * pitch + i);
+    };
+    // In an enlargement one vector holds all the neighbours.
+    if (neighbours.after[i + lanes - 1] - first < lanes) {
+      for (int64_t label = 0; label < classes; ++label) {
+        const auto near = load_vector<float>(sources, label * source_pitch + first);
+        put(label, hn::TableLookupLanes(near, hn::IndicesFromVec(tag, before)),
+            hn::TableLookupLanes(near, hn::IndicesFromVec(tag, after)));
+      }
+      continue;
+    }
+    for (int64_t label = 0; label < classes; ++label) {
+      const float* near = sources + label * source_pitch + first;
+      put(label, hn::GatherIndex(tag, near, before), hn::GatherIndex(tag, near, after));
+    }
+  }
+}
+
+// Where the sum of the blends says that there may be a NaN, a second pass looks for the first.
+void best_of_blends(const float* a, const float* b, float share, int64_t classes, int64_t pitch,
+                    int32_t* labels) {
+  const Tag<int32_t> label_tag;
+  for (int64_t i = 0; i < pitch; i += lane_count<float>()) {
+    const auto blend = [&](int64_t label) WINNOW_INLINE_LAMBDA {
+      return hn::MulAdd(load_vector<float>(a, label * pitch + i), splat(1 - share),
+                        hn::Mul(load_vector<float>(b, label * pitch + i), splat(share)));
+    };
+    auto best = blend(0);
+    auto sum = best;
+    auto best_label = splat<int32_t>(0);
+    auto number = best_label;
+    for (int64_t label = 1; label < classes; ++label) {
+      const auto blended = blend(label);
+      number = hn::Add(number, splat<int32_t>(1));
+      best_label =
+          hn::IfThenElse(hn::RebindMask(label_tag, hn::Gt(blended, best)), number, best_label);
+      best = hn::Max(best, blended);
+      sum = hn::Add(sum, blended);
+    }
+    if (HWY_UNLIKELY(!hn::AllFalse(Tag<float>(), hn::IsNaN(sum)))) {
+      for (int64_t label = classes - 1; label >= 0; --label) {
+        best_label = hn::IfThenElse(hn::RebindMask(label_tag, hn::IsNaN(blend(label))),
+                                    splat(static_cast<int32_t>(label)), best_label);
+      }
+    }
+    store_vector<int32_t>(best_label, labels, i);
+  }
+}
+
+void choose_bilinear(Bilinear* bilinear) {
+  bilinear->stretch = stretch;
+  bilinear->best_of_blends = best_of_blends;
+}
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_bilinear);
+
+Bilinear::Bilinear() { HWY_DYNAMIC_DISPATCH(choose_bilinear)(this); }
+
+}  // namespace winnow::internal
+#endif

@@ -1,0 +1,151 @@
+#include "kernels/resize/resize_arg_max_plan.hpp"
+
+#include "kernels/layout/scratch_layout.hpp"
+#include "kernels/simd/vector_target.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kBandHeight = 128;
+constexpr int64_t kWidestStrip = 128;
+constexpr int64_t kMostLanes = kMaxVectorBytes / sizeof(float);
+
+}  // namespace
+
+// The source columns that some output columns need, each once.
+struct ResizeArgMaxPlan::Strip {
+  int64_t width;
+  int64_t pitch;  // the width in whole vectors, with the last column repeated
+  int64_t source_count = 0;
+  int64_t source_offsets[2 * kWidestStrip];
+  int32_t before[kWidestStrip];
+  int32_t after[kWidestStrip];
+  float shares[kWidestStrip];
+};
+
+ResizeArgMaxPlan::Scale::Scale(int64_t source_length, int64_t output_length, bool align_corners)
+    : last(source_length - 1), length(output_length), aligns(align_corners) {
+  const int64_t ends = aligns ? 1 : 0;
+  step = length == ends
+             ? 0
+             : static_cast<float>(source_length - ends) / static_cast<float>(length - ends);
+}
+
+ResizeArgMaxPlan::Scale::Place ResizeArgMaxPlan::Scale::at(int64_t index) const {
+  if (length == last + 1) return {index, index, 0};
+  const auto place = static_cast<float>(index);
+  const float source = aligns ? step * place : std::max(step * (place + 0.5F) - 0.5F, 0.0F);
+  const int64_t before = std::min(static_cast<int64_t>(source), last);
+  return {before, std::min(before + 1, last),
+          std::clamp(source - static_cast<float>(before), 0.0F, 1.0F)};
+}
+
+ResizeArgMaxPlan::ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t width,
+                                   bool align_corners, DType index_type, const Executor& executor)
+    : layout_(x),
+      down_(x.shape[2], height, align_corners),
+      across_(x.shape[3], width, align_corners),
+      index_size_(element_size(index_type)),
+      to_reals_(x.dtype == WINNOW_FLOAT32 ? nullptr : conversion_kernel(x.dtype, WINNOW_FLOAT32)),
+      to_indices_(index_type == WINNOW_INT32 ? nullptr
+                                             : conversion_kernel(WINNOW_INT32, index_type)) {
+  const int64_t classes = x.shape[1];
+  if (classes > INT32_MAX)
+    fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " classes exceed the limit of 2^31 - 1", classes);
+  // Two stretched rows stay in the first-level cache.
+  strip_width_ = std::clamp<int64_t>(2048 / classes / (2 * kMostLanes) * 2 * kMostLanes,
+                                     2 * kMostLanes, kWidestStrip);
+  workers_ = executor.workers_for(0.1 * static_cast<double>(classes) *
+                                  static_cast<double>(x.shape[0] * height * width));
+  ScratchLayout layout;
+  gathered_ = layout.add(2 * strip_width_ * classes, x.item_size());
+  reals_ = to_reals_ != nullptr ? layout.add(2 * strip_width_ * classes, sizeof(float)) : gathered_;
+  for (int64_t& offset : stretched_) offset = layout.add(strip_width_ * classes, sizeof(float));
+  worker_size_ = layout.size();
+  scratch_size_ = checked_multiply(workers_, worker_size_);
+}
+
+void ResizeArgMaxPlan::run(const std::byte* data, std::byte* indices, std::byte* scratch,
+                           const Executor& executor) const {
+  const int64_t strips = divide_up(across_.length, strip_width_);
+  const int64_t bands = divide_up(down_.length, kBandHeight);
+  executor.for_ranges(
+      layout_.shape[0] * bands * strips, workers_, [&](int64_t begin, int64_t end, int worker) {
+        for (int64_t piece = begin; piece < end; ++piece) {
+          int64_t image = piece;
+          const int64_t strip = next_digit(image, strips);
+          const int64_t band = next_digit(image, bands);
+          run_piece(data + image * layout_.strides[0] * layout_.item_size(), band, strip,
+                    indices + image * down_.length * across_.length * index_size_,
+                    scratch + worker * worker_size_);
+        }
+      });
+}
+
+void ResizeArgMaxPlan::find_sources(Strip& strip, int64_t first) const {
+  strip.width = std::min(strip_width_, across_.length - first);
+  strip.pitch = round_up(strip.width, kMostLanes);
+  int64_t latest = -1;
+  // Columns never go back by more than one, and then to the one that was added before the latest.
+  const auto slot_of = [&](int64_t column) {
+    if (column > latest) {
+      latest = column;
+      strip.source_offsets[strip.source_count++] = column * layout_.strides[3];
+    }
+    return static_cast<int32_t>(strip.source_count - 1 - (latest - column));
+  };
+  for (int64_t i = 0; i < strip.pitch; ++i) {
+    const Scale::Place place = across_.at(first + std::min(i, strip.width - 1));
+    strip.before[i] = slot_of(place.before);
+    strip.after[i] = slot_of(place.after);
+    strip.shares[i] = place.share;
+  }
+}
+
+void ResizeArgMaxPlan::stretch(const Strip& strip, const std::byte* row, float* stretched,
+                               std::byte* scratch) const {
+  const int64_t classes = layout_.shape[1];
+  const int64_t count = strip.source_count;
+  with_width(layout_.item_size(), [&, class_stride = layout_.strides[1]]<class Bits>(Bits) {
+    Bits* gathered = buffer_at<Bits>(scratch, gathered_);
+    for (int64_t label = 0; label < classes; ++label) {
+      for (int64_t i = 0; i < count; ++i)
+        *gathered++ = load<Bits>(row, label * class_stride + strip.source_offsets[i]);
+    }
+  });
+  if (to_reals_ != nullptr)
+    to_reals_(scratch + reals_, classes * count, scratch + gathered_, nullptr, nullptr);
+  bilinear_.stretch(buffer_at<float>(scratch, reals_), count,
+                    {strip.before, strip.after, strip.shares}, classes, strip.pitch, stretched);
+}
+
+void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t strip_index,
+                                 std::byte* indices, std::byte* scratch) const {
+  Strip strip;
+  find_sources(strip, strip_index * strip_width_);
+  // Neighbouring source rows take turns in the two buffers.
+  int64_t held[2] = {-1, -1};
+  const auto stretched_row = [&](int64_t row) {
+    float* buffer = buffer_at<float>(scratch, stretched_[row % 2]);
+    if (held[row % 2] != row)
+      stretch(strip, image + row * layout_.strides[2] * layout_.item_size(), buffer, scratch);
+    held[row % 2] = row;
+    return buffer;
+  };
+  alignas(kMaxVectorBytes) int32_t labels[kWidestStrip];
+  const int64_t classes = layout_.shape[1];
+  for (int64_t y = band * kBandHeight; y < std::min((band + 1) * kBandHeight, down_.length); ++y) {
+    const Scale::Place place = down_.at(y);
+    const float* above = stretched_row(place.before);
+    bilinear_.best_of_blends(above, stretched_row(place.after), place.share, classes, strip.pitch,
+                             labels);
+    std::byte* target = indices + (y * across_.length + strip_index * strip_width_) * index_size_;
+    if (to_indices_ != nullptr) {
+      to_indices_(target, strip.width, labels, nullptr, nullptr);
+    } else {
+      std::memcpy(target, labels, static_cast<size_t>(strip.width) * sizeof(int32_t));
+    }
+  }
+}
+
+}  // namespace winnow::internal

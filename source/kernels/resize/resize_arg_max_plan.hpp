@@ -1,0 +1,65 @@
+// The best class at each place of a bilinear enlargement, which is never stored: a strip of two
+// source rows is stretched sideways, and each output row is a blend of those.
+#pragma once
+
+#include "base/tensor.hpp"
+#include "kernels/elementwise/element_kernel.hpp"
+#include "kernels/resize/bilinear.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class ResizeArgMaxPlan {
+ public:
+  // Neither `x` nor the output is empty.
+  ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t width, bool align_corners,
+                   DType index_type, const Executor& executor);
+
+  int64_t scratch_size() const { return scratch_size_; }
+  void run(const std::byte* data, std::byte* indices, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  // Where the places of an output axis lie on the source's, computed as PyTorch does.
+  struct Scale {
+    struct Place {
+      int64_t before;
+      int64_t after;
+      float share;  // of `after`
+    };
+
+    Scale(int64_t source_length, int64_t output_length, bool align_corners);
+    Place at(int64_t index) const;
+
+    int64_t last;
+    int64_t length;
+    bool aligns;
+    float step;
+  };
+  struct Strip;
+
+  void find_sources(Strip& strip, int64_t first) const;
+  void stretch(const Strip& strip, const std::byte* row, float* stretched,
+               std::byte* scratch) const;
+  void run_piece(const std::byte* image, int64_t band, int64_t strip_index, std::byte* indices,
+                 std::byte* scratch) const;
+
+  Tensor layout_;
+  Scale down_;
+  Scale across_;
+  int index_size_;
+  Bilinear bilinear_;
+  ElementKernel to_reals_;
+  ElementKernel to_indices_;
+  int64_t strip_width_;
+  int workers_;
+
+  // Offsets in a worker's scratch.
+  int64_t gathered_ = 0;
+  int64_t reals_ = 0;
+  int64_t stretched_[2] = {};
+  int64_t worker_size_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

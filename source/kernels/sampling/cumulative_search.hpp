@@ -1,0 +1,56 @@
+// Finds where the running mass of tokens, taken in TopK's order, passes a target. It sorts only the
+// few tokens around that place, so its time is linear.
+#pragma once
+
+#include "kernels/keys/bitmask.hpp"
+#include "kernels/keys/key_scans.hpp"
+#include "kernels/keys/key_sort.hpp"
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+
+class MassSearchPlan {
+ public:
+  // For up to `capacity` tokens. Adds its buffers to `layout`.
+  MassSearchPlan(int64_t capacity, ScratchLayout& layout);
+
+ private:
+  friend class MassSearch;
+
+  Order order_;
+  KeyScans scans_;
+  KeySort sort_;
+  Marker marker_;
+  // Offsets in the scratch.
+  int64_t keys_;
+  int64_t words_;
+  int64_t marked_;
+  int64_t places_;
+  int64_t narrowed_keys_;
+  int64_t buckets_;
+  int64_t sort_scratch_;
+};
+
+class MassSearch {
+ public:
+  struct Found {
+    int64_t place;  // in the arrays
+    double mass;    // up to and including it
+  };
+
+  // There is a weight above 0, and no NaN.
+  MassSearch(const MassSearchPlan& plan, const float* logits, const float* weights, int64_t count,
+             std::byte* scratch);
+
+  // The first token at which the mass exceeds `target`, or else the last that has any weight.
+  Found first_past(double target) const;
+
+ private:
+  const MassSearchPlan& plan_;
+  const float* weights_;
+  int64_t count_;
+  std::byte* scratch_;
+  KeyBounds bounds_;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,201 @@
+#include "kernels/sampling/sample_plan.hpp"
+
+#include <atomic>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+
+namespace winnow::internal {
+namespace {
+
+// Neither 0 nor infinite, whose product with a logit's distance from the best could be NaN.
+float scale_for(double temperature) {
+  return static_cast<float>(std::clamp<double>(1 / temperature, FLT_MIN, FLT_MAX));
+}
+
+bool can_be_best(double logit) { return logit > -HUGE_VAL; }
+
+}  // namespace
+
+int64_t SamplePlan::candidate_count(const SampleSettings& settings, int64_t length) {
+  if (settings.temperature == 0) return 0;
+  return settings.top_k > 0 ? std::min(settings.top_k, length) : length;
+}
+
+SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor& executor)
+    : dtype_(logits.dtype),
+      order_(Order::sorting(dtype_, Prefer::largest)),
+      real_order_(Order::sorting(WINNOW_FLOAT32, Prefer::largest)),
+      search_(order_),
+      real_search_(real_order_),
+      to_reals_(dtype_ == WINNOW_FLOAT32 ? nullptr : conversion_kernel(dtype_, WINNOW_FLOAT32)),
+      marker_(sizeof(float)),
+      lines_(logits, std::max(logits.rank() - 1, 0), 1),
+      workers_(executor.workers_for(0.2 * static_cast<double>(logits.count()))),
+      candidates_(candidates),
+      mass_search_(candidates, layout_) {
+  const int64_t length = lines_.length();
+  lines_.set_row_width(workers_);
+  workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
+  tile_ = layout_.add(lines_.row_tile_size(length));
+  if (candidates > 0 && candidates < length) {
+    selection_.emplace(order_, length, candidates, candidates);
+    selection_scratch_ = layout_.add(selection_->scratch_size());
+  }
+  logits_ = layout_.add(candidates, sizeof(float));
+  weights_ = layout_.add(candidates, sizeof(float));
+  indices_ = layout_.add(candidates, sizeof(int64_t));
+  words_ = layout_.add(Marker::word_count(candidates), sizeof(uint64_t));
+  places_ = layout_.add(candidates + Marker::kListSlack, sizeof(uint32_t));
+}
+
+std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& uniform,
+                                       const SampleSettings& settings, const Outputs& outputs,
+                                       std::byte* scratch, const Executor& executor) const {
+  std::atomic<int64_t> first_bad{INT64_MAX};
+  const auto sample_row = [&](const std::byte* row, int64_t number, std::byte* own) {
+    const std::optional<Draw> drawn =
+        settings.temperature == 0
+            ? greedy(row)
+            : draw(selection_ ? best_of_row(row, own) : whole_row(row, own),
+                   load_real(uniform.dtype, uniform.element(number)), settings, own);
+    if (!drawn) {
+      int64_t known = first_bad.load();
+      while (number < known && !first_bad.compare_exchange_weak(known, number)) continue;
+      return;
+    }
+    if (outputs.tokens != nullptr) store(drawn->token, outputs.tokens, number);
+    if (outputs.probabilities != nullptr) store(drawn->probability, outputs.probabilities, number);
+  };
+  executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
+    std::byte* own = scratch + worker * layout_.size();
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(logits, index);
+      const Rows rows = lines_.as_rows(batch, own + tile_);
+      for (int64_t line = 0; line < batch.count; ++line) {
+        sample_row(rows.data + line * rows.stride,
+                   batch.output_offset + line * lines_.output_line_stride(), own);
+      }
+    }
+  });
+  return first_bad == INT64_MAX ? std::nullopt : std::optional(first_bad.load());
+}
+
+std::optional<SamplePlan::Draw> SamplePlan::greedy(const std::byte* row) const {
+  const int64_t token = search_.in_row(row, lines_.length(), order_, false).index;
+  if (!can_be_best(load_real(dtype_, row + token * order_.size))) return std::nullopt;
+  return Draw{token, 1};
+}
+
+// A float64 may not fit a float32, but its distance from the best does, or else it weighs nothing.
+SamplePlan::Tokens SamplePlan::below_best(const std::byte* row, const int64_t* indices,
+                                          int64_t count, std::byte* scratch) const {
+  const auto best = load<double>(row, search_.in_row(row, lines_.length(), order_, false).index);
+  float* logits = buffer_at<float>(scratch, logits_);
+  for (int64_t i = 0; i < count; ++i) {
+    const auto logit = load<double>(row, indices != nullptr ? indices[i] : i);
+    logits[i] = logit == HUGE_VAL && best == HUGE_VAL ? 0 : static_cast<float>(logit - best);
+  }
+  return {logits, indices, count};
+}
+
+SamplePlan::Tokens SamplePlan::whole_row(const std::byte* row, std::byte* scratch) const {
+  if (dtype_ == WINNOW_FLOAT64) return below_best(row, nullptr, lines_.length(), scratch);
+  if (to_reals_ != nullptr) to_reals_(scratch + logits_, lines_.length(), row, nullptr, nullptr);
+  return {reinterpret_cast<const float*>(to_reals_ != nullptr ? scratch + logits_ : row), nullptr,
+          lines_.length()};
+}
+
+SamplePlan::Tokens SamplePlan::best_of_row(const std::byte* row, std::byte* scratch) const {
+  const Candidates best = selection_->run(row, lines_.length(), scratch + selection_scratch_);
+  if (dtype_ == WINNOW_FLOAT64) return below_best(row, best.indices, best.count, scratch);
+  float* logits = buffer_at<float>(scratch, logits_);
+  for (int64_t i = 0; i < best.count; ++i) {
+    logits[i] = static_cast<float>(load_real(dtype_, row + best.indices[i] * order_.size));
+  }
+  return {logits, best.indices, best.count};
+}
+
+// Logits of +inf share all the mass, so they become 0 and the others -inf.
+std::optional<float> SamplePlan::finite_best(Tokens& tokens, std::byte* scratch) const {
+  const auto* bytes = reinterpret_cast<const std::byte*>(tokens.logits);
+  const float best =
+      tokens.logits[real_search_.in_row(bytes, tokens.count, real_order_, false).index];
+  if (!can_be_best(best)) return std::nullopt;
+  if (best < HUGE_VALF) return best;
+  float* logits = buffer_at<float>(scratch, logits_);
+  for (int64_t i = 0; i < tokens.count; ++i) logits[i] = tokens.logits[i] == best ? 0 : -HUGE_VALF;
+  tokens.logits = logits;
+  return 0.0F;
+}
+
+// Drops the tokens that weigh less than `least`, if it must or if that halves their number.
+void SamplePlan::drop_light(Tokens& tokens, float least, bool must, std::byte* scratch) const {
+  uint64_t* words = buffer_at<uint64_t>(scratch, words_);
+  const MarkRule heavy{UINT32_MAX, std::bit_cast<uint32_t>(least), INT32_MAX};
+  const int64_t count = marker_.mark(scratch + weights_, tokens.count, heavy, words);
+  if (!must && count > tokens.count / 2) return;
+  uint32_t* places = buffer_at<uint32_t>(scratch, places_);
+  marker_.list(words, tokens.count, count, places);
+  float* logits = buffer_at<float>(scratch, logits_);
+  float* weights = buffer_at<float>(scratch, weights_);
+  int64_t* indices = buffer_at<int64_t>(scratch, indices_);
+  for (int64_t i = 0; i < count; ++i) {
+    logits[i] = tokens.logits[places[i]];
+    weights[i] = weights[places[i]];
+    indices[i] = tokens.indices != nullptr ? tokens.indices[places[i]] : places[i];
+  }
+  tokens = {logits, indices, count};
+}
+
+// Weighs the tokens up to the one at `last` in TopK's order anew, and the later ones as 0.
+double SamplePlan::weigh_survivors(const Tokens& tokens, float best, int64_t last,
+                                   double temperature, std::byte* scratch) const {
+  float* weights = buffer_at<float>(scratch, weights_);
+  weigh_(tokens.logits, tokens.count, best, scale_for(temperature), weights);
+  const float least = tokens.logits[last];
+  double mass = 0;
+  for (int64_t i = 0; i < tokens.count; ++i) {
+    const bool survives = i <= last ? tokens.logits[i] >= least : tokens.logits[i] > least;
+    weights[i] *= static_cast<float>(survives);
+    mass += weights[i];
+  }
+  return mass;
+}
+
+std::optional<SamplePlan::Draw> SamplePlan::draw(Tokens tokens, double uniform,
+                                                 const SampleSettings& settings,
+                                                 std::byte* scratch) const {
+  const std::optional<float> best = finite_best(tokens, scratch);
+  if (!best) return std::nullopt;
+  const bool filters = settings.top_p < 1 || settings.min_p > 0;
+  const bool reweighs = filters && settings.temperature_last && settings.temperature != 1;
+  float* weights = buffer_at<float>(scratch, weights_);
+  double mass = weigh_(tokens.logits, tokens.count, *best,
+                       scale_for(reweighs ? 1 : settings.temperature), weights);
+
+  // Tokens this light weigh less, all together, than what lies beyond the cut or the draw.
+  const double beyond = 1 - (filters ? settings.top_p : uniform);
+  const double too_light = 0.5 * beyond * mass / static_cast<double>(tokens.count);
+  const auto least = static_cast<float>(std::max({too_light, settings.min_p, double{FLT_MIN}}));
+  drop_light(tokens, least, settings.min_p > 0, scratch);
+
+  std::optional<MassSearch> search(std::in_place, mass_search_, tokens.logits, weights,
+                                   tokens.count, scratch);
+  // To reach a mass is to exceed the number before it.
+  const auto just_below = [](double number) { return std::nextafter(number, 0.0); };
+  if (filters) {
+    const MassSearch::Found last =
+        search->first_past(settings.top_p < 1 ? just_below(settings.top_p * mass) : HUGE_VAL);
+    mass = last.mass;
+    if (reweighs) {
+      mass = weigh_survivors(tokens, *best, last.place, settings.temperature, scratch);
+      search.emplace(mass_search_, tokens.logits, weights, tokens.count, scratch);
+    }
+  }
+  const int64_t place = search->first_past(std::min(uniform * mass, just_below(mass))).place;
+  return Draw{tokens.indices != nullptr ? tokens.indices[place] : place,
+              static_cast<float>(weights[place] / mass)};
+}
+
+}  // namespace winnow::internal

@@ -1,0 +1,45 @@
+#include "kernels/sampling/token_weights.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/sampling/token_weights.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/exp_log-inl.hpp"
+#include "kernels/simd/remainder-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+namespace {
+
+double weigh(const float* logits, int64_t count, float best, float scale, float* weights) {
+  // A float32 sum of this many loses next to nothing.
+  const int64_t block = 32 * lane_count<float>();
+  double total = 0;
+  for (int64_t first = 0; first < count; first += block) {
+    Floats sums = splat(0.0F);
+    for_vectors<float>(first, std::min(first + block, count), [&](auto part) WINNOW_INLINE_LAMBDA {
+      const Floats below = hn::Sub(part.load(logits, -kInfinity), splat(best));
+      const Floats weight = exponential_of_nonpositive(hn::Mul(below, splat(scale)));
+      part.store(weight, weights);
+      sums = hn::Add(sums, weight);
+    });
+    total += hn::GetLane(hn::SumOfLanes(Tag<float>(), sums));
+  }
+  return total;
+}
+
+TokenWeigher choose_weigher() { return weigh; }
+
+}  // namespace
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace winnow::internal {
+
+HWY_EXPORT(choose_weigher);
+
+TokenWeigher token_weigher() { return HWY_DYNAMIC_DISPATCH(choose_weigher)(); }
+
+}  // namespace winnow::internal
+#endif

@@ -1,0 +1,254 @@
+#include "kernels/sort/equal_groups.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kTile = KeyScans::kTile;
+// Keeps the threads' tables in different cache lines.
+constexpr int64_t kTableGap = 16;
+
+}  // namespace
+
+Grouping::Grouping(DType dtype, int64_t count, int64_t width, const Executor& executor)
+    : order_(Order::sorting(dtype, Prefer::smallest)),
+      scans_(order_),
+      count_(count),
+      width_(width),
+      table_size_(std::min<int64_t>(count, 1 << 20) * 4 + 256),
+      workers_(executor.workers_for(static_cast<double>(count))) {
+  if (count > UINT32_MAX) {
+    fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements or slices exceed the limit of 2^32 - 1",
+         count);
+  }
+  const bool always_fits = width == 1 && order_.size <= 2 && table_size_ >= 1 << 8 * order_.size;
+  if (always_fits) return;
+  const DType sorted_type = width == 1 ? dtype : WINNOW_UINT64;
+  sort_.emplace(dense_tensor(nullptr, sorted_type, {count}), 0, Prefer::smallest, WINNOW_INT32,
+                executor);
+  ScratchLayout layout;
+  if (width != 1) {
+    spellings_ = layout.add(count * width, order_.size);
+    prefixes_ = layout.add(count, sizeof(uint64_t));
+  }
+  sorted_ = layout.add(count, element_size(sorted_type));
+  members_ = layout.add(count, sizeof(uint32_t));
+  // The sort is over before the rest is written.
+  ScratchLayout sorting = layout;
+  sort_scratch_ = sorting.add(sort_->scratch_size());
+  changes_ = layout.add(count);
+  slot_of_ = layout.add(count, sizeof(uint32_t));
+  slots_ = layout.add(count, sizeof(Slot));
+  spare_ = layout.add(2 * count, sizeof(uint32_t));
+  scratch_size_ = std::max(sorting.size(), layout.size());
+}
+
+// Calls work(part, begin, end) for even shares of the members.
+template <class Work>
+void Grouping::for_parts(int parts, const Executor& executor, const Work& work) const {
+  executor.for_ranges(parts, parts, [&](int64_t part, int64_t end, int) {
+    for (; part < end; ++part) {
+      work(part, share_begin(count_, parts, part), share_begin(count_, parts, part + 1));
+    }
+  });
+}
+
+Groups Grouping::run(const std::byte* data, bool with_members, ScratchSource& memory,
+                     const Executor& executor) const {
+  if (width_ == 1) {
+    const KeyBounds bounds = bounds_of(data, executor);
+    if (bounds.width() < static_cast<uint64_t>(table_size_)) {
+      return count_in_table(data, bounds, memory, executor);
+    }
+  }
+  std::byte* scratch = memory.extra_scratch(scratch_size_);
+  if (width_ == 1) {
+    sort_elements(data, scratch, executor);
+  } else {
+    sort_slices(data, scratch, executor);
+  }
+  return number_runs(with_members, scratch, executor);
+}
+
+// A part stops once its keys are too far apart for a table.
+KeyBounds Grouping::bounds_of(const std::byte* data, const Executor& executor) const {
+  int64_t lows[Executor::kMostThreads];
+  int64_t highs[Executor::kMostThreads];
+  for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
+    KeyScans::Tile tile;
+    KeyBounds bounds;
+    do {
+      const int64_t count = std::min(end - begin, kTile);
+      scans_.store(order_, data + begin * order_.size, count, tile.keys);
+      bounds.include(scans_.bounds(tile.keys, count));
+      begin += count;
+    } while (begin < end && bounds.width() < static_cast<uint64_t>(table_size_));
+    lows[part] = bounds.low;
+    highs[part] = bounds.high;
+  });
+  return {*std::min_element(lows, lows + workers_), *std::max_element(highs, highs + workers_)};
+}
+
+// Goes backward, so that a slot's first member is the last to write its index.
+Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
+                                const Executor& executor) const {
+  const auto size = static_cast<int64_t>(bounds.width() + 1);
+  const auto parts =
+      static_cast<int>(std::clamp<int64_t>(std::min(count_ / 2, table_size_) / size, 1, workers_));
+  // The other parts' tables are spare once they have been added to the first.
+  const int64_t slot_count = std::max(parts, 2) * (size + kTableGap);
+  Slot* slots = buffer_at<Slot>(memory.extra_scratch(slot_count * int64_t{sizeof(Slot)}), 0);
+  for_parts(parts, executor, [&](int64_t part, int64_t begin, int64_t end) {
+    Slot* table = slots + part * (size + kTableGap);
+    std::memset(table, 0, static_cast<size_t>(size) * sizeof(Slot));
+    KeyScans::Tile tile;
+    while (end > begin) {
+      const int64_t count = std::min(end - begin, kTile);
+      end -= count;
+      scans_.store(order_, data + end * order_.size, count, tile.keys);
+      with_width(order_.size, [=, keys = &tile.keys[0]]<class Key>(Key) {
+        for (int64_t i = count - 1; i >= 0; --i) {
+          Slot& slot = table[bounds.below_high(load<Key>(keys, i))];
+          slot = {slot.count + 1, static_cast<uint32_t>(end + i)};
+        }
+      });
+    }
+  });
+  for (int part = 1; part < parts; ++part) {
+    const Slot* later = slots + part * (size + kTableGap);
+    for (int64_t i = 0; i < size; ++i) {
+      slots[i] = {slots[i].count + later[i].count,
+                  slots[i].count != 0 ? slots[i].first : later[i].first};
+    }
+  }
+  return {slots, size, nullptr, bounds, reinterpret_cast<uint32_t*>(slots + size), 2 * size};
+}
+
+void Grouping::sort_elements(const std::byte* data, std::byte* scratch,
+                             const Executor& executor) const {
+  sort_->run(data, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_, executor);
+  auto* changes = buffer_at<uint8_t>(scratch, changes_);
+  changes[0] = 1;
+  for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
+    KeyScans::Tile tile;
+    for (begin = std::max<int64_t>(begin, 1); begin < end; begin += kTile - 1) {
+      const int64_t count = std::min(end - begin, kTile - 1);
+      scans_.store(order_, scratch + sorted_ + (begin - 1) * order_.size, count + 1, tile.keys);
+      with_width(order_.size, [&tile, count, marks = changes + begin]<class Key>(Key) {
+        for (int64_t i = 0; i < count; ++i) {
+          marks[i] = load<Key>(tile.keys, i) != load<Key>(tile.keys, i + 1) ? 1 : 0;
+        }
+      });
+    }
+  });
+}
+
+// Writes the elements as bytes that memcmp puts in rising order of value.
+void Grouping::spell(const std::byte* elements, int64_t count, std::byte* letters) const {
+  if (count == 0) return;
+  scans_.store(order_, elements, count, letters);
+  with_width(order_.size, [=]<class Key>(Key) {
+    for (int64_t i = 0; i < count; ++i) {
+      const auto rising =
+          static_cast<uint64_t>(load<Key>(letters, i) ^ std::numeric_limits<Key>::max());
+      store(static_cast<Key>(__builtin_bswap64(rising) >> (64 - 8 * sizeof(Key))), letters, i);
+    }
+  });
+}
+
+// A radix sort orders the slices by their first eight bytes, and comparisons settle the rest.
+void Grouping::sort_slices(const std::byte* data, std::byte* scratch,
+                           const Executor& executor) const {
+  const int64_t bytes = width_ * order_.size;
+  std::byte* spellings = scratch + spellings_;
+  for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
+    spell(data + begin * bytes, (end - begin) * width_, spellings + begin * bytes);
+    for (int64_t i = begin; i < end; ++i) {
+      uint64_t prefix = 0;
+      std::memcpy(&prefix, spellings + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
+      store(__builtin_bswap64(prefix), scratch + prefixes_, i);
+    }
+  });
+  sort_->run(scratch + prefixes_, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_,
+             executor);
+
+  const auto* prefixes = buffer_at<uint64_t>(scratch, sorted_);
+  auto* members = buffer_at<uint32_t>(scratch, members_);
+  auto* changes = buffer_at<uint8_t>(scratch, changes_);
+  const auto compare = [&](uint32_t a, uint32_t b) {
+    return std::memcmp(spellings + a * bytes, spellings + b * bytes, static_cast<size_t>(bytes));
+  };
+  const auto precedes = [&](uint32_t a, uint32_t b) {
+    const int difference = compare(a, b);
+    return difference != 0 ? difference < 0 : a < b;
+  };
+  // A part takes the runs of equal prefixes that begin in it.
+  for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t limit) {
+    while (begin > 0 && begin < limit && prefixes[begin] == prefixes[begin - 1]) ++begin;
+    for (int64_t end = begin + 1; begin < limit; begin = end++) {
+      while (end < count_ && prefixes[end] == prefixes[begin]) ++end;
+      if (bytes > 8) std::sort(members + begin, members + end, precedes);
+      changes[begin] = 1;
+      for (int64_t i = begin + 1; i < end; ++i) {
+        changes[i] = bytes > 8 && compare(members[i - 1], members[i]) != 0 ? 1 : 0;
+      }
+    }
+  });
+}
+
+Groups Grouping::number_runs(bool with_members, std::byte* scratch,
+                             const Executor& executor) const {
+  const auto* changes = buffer_at<uint8_t>(scratch, changes_);
+  const auto* members = buffer_at<uint32_t>(scratch, members_);
+  int64_t runs_before[Executor::kMostThreads];
+  for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
+    runs_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
+  });
+  int64_t runs = 0;
+  for (int part = 0; part < workers_; ++part) runs += std::exchange(runs_before[part], runs);
+
+  Slot* slots = buffer_at<Slot>(scratch, slots_);
+  auto* slot_of = buffer_at<uint32_t>(scratch, slot_of_);
+  for_parts(workers_, executor,
+            [=, &runs_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
+              while (begin < limit && changes[begin] == 0) ++begin;
+              // The part's last run may go on past it.
+              while (begin < limit && limit < count && changes[limit] == 0) ++limit;
+              int64_t run = runs_before[part] - 1;
+              for (int64_t i = begin, start = begin; i < limit; ++i) {
+                run += changes[i];
+                start += (i - start) & -int64_t{changes[i]};
+                slots[run] = {static_cast<uint32_t>(i - start + 1), members[start]};
+                if (with_members) slot_of[members[i]] = static_cast<uint32_t>(run);
+              }
+            });
+  return {slots, runs, slot_of, {}, buffer_at<uint32_t>(scratch, spare_), 2 * count_};
+}
+
+void Grouping::look_up(const Groups& groups, const std::byte* data, int64_t* target,
+                       const Executor& executor) const {
+  for_parts(workers_, executor, [=, this](int64_t, int64_t begin, int64_t end) {
+    const Slot* slots = groups.slots;
+    if (const uint32_t* slot_of = groups.slot_of) {
+      for (int64_t i = begin; i < end; ++i) target[i] = slots[slot_of[i]].first;
+      return;
+    }
+    KeyScans::Tile tile;
+    for (; begin < end; begin += kTile) {
+      const int64_t count = std::min(end - begin, kTile);
+      scans_.store(order_, data + begin * order_.size, count, tile.keys);
+      with_width(order_.size, [&tile, slots, count, bounds = groups.bounds,
+                               results = target + begin]<class Key>(Key) {
+        for (int64_t i = 0; i < count; ++i) {
+          results[i] = slots[bounds.below_high(load<Key>(tile.keys, i))].first;
+        }
+      });
+    }
+  });
+}
+
+}  // namespace winnow::internal

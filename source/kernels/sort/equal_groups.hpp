@@ -1,0 +1,72 @@
+// Gives equal elements, or equal slices, one slot; the slots are in rising order of value.
+//
+// Keys in a narrow range are counted in a table, with a slot for each key. All else is sorted.
+#pragma once
+
+#include "base/scratch_source.hpp"
+#include "kernels/sort/sort_plan.hpp"
+
+namespace winnow::internal {
+
+struct Slot {
+  uint32_t count;  // 0 if the slot is not in use
+  uint32_t first;  // its first member's index
+};
+
+struct Groups {
+  Slot* slots;
+  int64_t slot_count;
+  const uint32_t* slot_of;  // each member; null if that is its key's distance from `bounds.high`
+  KeyBounds bounds;
+  uint32_t* spare;     // for the caller
+  int64_t spare_size;  // at least twice the slots
+};
+
+class Grouping {
+ public:
+  // For `count` dense slices, at least one, of `width` elements each. Fails for 2^32 or more.
+  Grouping(DType dtype, int64_t count, int64_t width, const Executor& executor);
+
+  // The result lies in the extra scratch, whose size follows the method that the data allows. It
+  // tells the members' slots only `with_members`.
+  Groups run(const std::byte* data, bool with_members, ScratchSource& memory,
+             const Executor& executor) const;
+
+  // Writes for each member the `first` of its slot, which the caller may have changed.
+  void look_up(const Groups& groups, const std::byte* data, int64_t* target,
+               const Executor& executor) const;
+
+ private:
+  template <class Work>
+  void for_parts(int parts, const Executor& executor, const Work& work) const;
+
+  KeyBounds bounds_of(const std::byte* data, const Executor& executor) const;
+  Groups count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
+                        const Executor& executor) const;
+  void sort_elements(const std::byte* data, std::byte* scratch, const Executor& executor) const;
+  void sort_slices(const std::byte* data, std::byte* scratch, const Executor& executor) const;
+  void spell(const std::byte* elements, int64_t count, std::byte* letters) const;
+  Groups number_runs(bool with_members, std::byte* scratch, const Executor& executor) const;
+
+  Order order_;
+  KeyScans scans_;
+  int64_t count_;
+  int64_t width_;
+  int64_t table_size_;
+  int workers_;
+  std::optional<SortPlan> sort_;
+
+  // Offsets in the scratch of a sort.
+  int64_t slots_ = 0;
+  int64_t spare_ = 0;
+  int64_t spellings_ = 0;
+  int64_t prefixes_ = 0;
+  int64_t sorted_ = 0;
+  int64_t members_ = 0;  // in sorted order
+  int64_t changes_ = 0;  // 1 where a member differs from the one before
+  int64_t slot_of_ = 0;
+  int64_t sort_scratch_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

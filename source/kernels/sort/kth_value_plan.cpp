@@ -1,0 +1,205 @@
+#include "kernels/sort/kth_value_plan.hpp"
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kLongRow = 16 * 1024;
+constexpr int64_t kSample = 1024;
+// Three standard deviations of the median's place in the sample.
+constexpr int64_t kMargin = 48;
+
+}  // namespace
+
+KthPlan::KthPlan(const Tensor& x, int axis, int64_t place, bool nan_wins, DType index_type,
+                 const Executor& executor)
+    : order_(Order::sorting(x.dtype, Prefer::smallest)),
+      place_(place),
+      nan_wins_(nan_wins && is_float(x.dtype)),
+      lines_(x, axis, 1),
+      scans_(order_),
+      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      writer_(lines_, order_, as_columns_ ? order_.size : 8, index_type),
+      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
+                                    static_cast<double>(lines_.count()))) {
+  const int64_t length = lines_.length();
+  ScratchLayout layout;
+  if (as_columns_) {
+    lines_.set_column_width(length, 4096, scans_.lanes, workers_);
+    tile_ = layout.add(lines_.column_tile_size(length, scans_.lanes));
+  } else {
+    lines_.set_row_width(workers_);
+    if (length >= kLongRow) {
+      parts_ = std::min<int64_t>(length / 4096, 64);
+      if (lines_.batch_count() < 4 * workers_ && executor.workers_for(row_nanoseconds()) > 1) {
+        workers_ = 1;
+        part_workers_ = executor.workers_for(row_nanoseconds());
+      }
+    }
+    tile_ = layout.add(lines_.row_tile_size(length));
+    keys_ = layout.add(length, order_.size);
+    spare_ = layout.add(checked_add(length, parts_ * kMaxVectorBytes), order_.size);
+    part_results_ = layout.add(parts_, sizeof(Part));
+  }
+  positions_ = layout.add(lines_.width(), sizeof(int64_t));
+  worker_size_ = layout.size();
+  workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
+  scratch_size_ = checked_multiply(workers_, worker_size_);
+}
+
+// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
+double KthPlan::column_nanoseconds() const {
+  if (lines_.length() > KeyScans::kMostInLane) return 1e30;
+  const auto length = static_cast<double>(lines_.length());
+  const double pair_cost = scans_.lanes * order_.size > 32 ? 0.35 : 0.2;
+  return length * (pair_cost * length + 2) /
+             static_cast<double>(std::min(lines_.run(), scans_.lanes)) +
+         1;
+}
+
+double KthPlan::row_nanoseconds() const {
+  return 150 + 0.1 * static_cast<double>(lines_.length()) * order_.size;
+}
+
+void KthPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                  const Executor& executor) const {
+  executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t first, int64_t end, int worker) {
+    std::byte* own = scratch + worker * worker_size_;
+    for (; first < end; ++first) {
+      const Batch batch = lines_.batch(data, first);
+      search(batch, own, executor);
+      writer_.write_across(outputs, batch, 0, own + positions_);
+    }
+  });
+}
+
+void KthPlan::search(const Batch& batch, std::byte* scratch, const Executor& executor) const {
+  if (as_columns_) {
+    scans_.place_in_columns(lines_.as_columns(batch, scans_.lanes, scratch + tile_), order_, place_,
+                            nan_wins_, scratch + positions_);
+    return;
+  }
+  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  for (int64_t line = 0; line < batch.count; ++line) {
+    const std::byte* row = rows.data + line * rows.stride;
+    store(parts_ > 0 ? in_long_row(row, scratch, executor) : in_row(row, scratch),
+          scratch + positions_, line);
+  }
+}
+
+int64_t KthPlan::in_row(const std::byte* row, std::byte* scratch) const {
+  const int64_t length = lines_.length();
+  std::byte* keys = scratch + keys_;
+  scans_.store(order_, row, length, keys);
+  const KeyBounds bounds = scans_.bounds(keys, length);
+  PlacedKey wanted = nan_wins_ && order_.is_nan(bounds.low)
+                         ? PlacedKey{bounds.low, 0}
+                         : scans_.at_place(keys, length, bounds, place_, scratch + spare_);
+  return scans_.find(keys, length, wanted);
+}
+
+// One pass keeps the tenth of the row that a sample says holds the wanted key. If the sample has
+// misled, a second pass keeps the side where the key then must be.
+int64_t KthPlan::in_long_row(const std::byte* row, std::byte* scratch,
+                             const Executor& executor) const {
+  Part* parts = buffer_at<Part>(scratch, part_results_);
+  for (KeyBounds bracket = bracket_from_sample(row, scratch);;) {
+    executor.for_ranges(parts_, part_workers_, [&](int64_t part, int64_t end, int) {
+      for (; part < end; ++part) {
+        parts[part] = sift(row, part, bracket, scratch);
+        if (parts[part].has_nan) return;  // the parts after it are not looked at
+      }
+    });
+    int64_t place = place_;
+    int64_t within = 0;
+    for (int64_t part = 0; part < parts_; ++part) {
+      if (parts[part].has_nan) {
+        return find_from(row, part, {order_.nan_key, 0});
+      }
+      place -= parts[part].above;
+      within += parts[part].within;
+    }
+    if (place >= 0 && place < within) return among_sifted(row, place, scratch);
+    bracket = place < 0 ? KeyBounds{bracket.high + 1, order_.top}
+                        : KeyBounds{order_.floor, bracket.low - 1};
+  }
+}
+
+KeyBounds KthPlan::bracket_from_sample(const std::byte* row, std::byte* scratch) const {
+  const int64_t gap = lines_.length() / kSample;
+  std::byte* keys = scratch + keys_;
+  std::byte* spare = scratch + spare_;
+  with_width(order_.size, [&]<class T>(T) {
+    for (int64_t i = 0; i < kSample; ++i) {
+      // Uneven steps, so that periodic data is sampled fairly.
+      const int64_t jitter = (i * 40'503 & 0xFFFF) * gap >> 16;
+      store(load<T>(row, i * gap + jitter), spare, i);
+    }
+  });
+  scans_.store(order_, spare, kSample, keys);
+  const KeyBounds bounds = scans_.bounds(keys, kSample);
+  const auto key_at = [&](int64_t place) {
+    if (place < 0) return order_.top;
+    if (place >= kSample) return order_.floor;
+    return scans_.at_place(keys, kSample, bounds, place, spare).key;
+  };
+  const auto middle = static_cast<int64_t>(static_cast<double>(place_) * kSample /
+                                           static_cast<double>(lines_.length()));
+  return {key_at(middle + kMargin), key_at(middle - kMargin)};
+}
+
+KthPlan::Part KthPlan::sift(const std::byte* row, int64_t part, KeyBounds bracket,
+                            std::byte* scratch) const {
+  KeyScans::Tile tile;
+  const int64_t most = KeyScans::kTile * 8 / order_.size;
+  std::byte* kept = sifted(part, scratch);
+  Part result{};
+  for (int64_t begin = part_begin(part), end = part_begin(part + 1); begin < end; begin += most) {
+    const int64_t count = std::min(end - begin, most);
+    scans_.store(order_, row + begin * order_.size, count, tile.keys);
+    if (nan_wins_) result.has_nan |= order_.is_nan(scans_.bounds(tile.keys, count).low);
+    result.above += scans_.count_above(tile.keys, count, bracket.high);
+    result.within +=
+        scans_.keep_within(tile.keys, count, bracket, kept + result.within * order_.size);
+  }
+  return result;
+}
+
+// `place` counts among the keys that were kept.
+int64_t KthPlan::among_sifted(const std::byte* row, int64_t place, std::byte* scratch) const {
+  const Part* parts = buffer_at<Part>(scratch, part_results_);
+  std::byte* keys = scratch + keys_;
+  int64_t count = 0;
+  for (int64_t part = 0; part < parts_; count += parts[part++].within) {
+    std::copy_n(sifted(part, scratch), parts[part].within * order_.size,
+                keys + count * order_.size);
+  }
+  PlacedKey wanted = scans_.at_place(keys, count, scans_.bounds(keys, count), place, keys);
+  int64_t part = 0;
+  while (parts[part].within == 0 ||
+         scans_.find(sifted(part, scratch), parts[part].within, wanted) < 0) {
+    ++part;
+  }
+  return find_from(row, part, wanted);
+}
+
+int64_t KthPlan::find_from(const std::byte* row, int64_t part, PlacedKey wanted) const {
+  KeyScans::Tile tile;
+  for (int64_t begin = part_begin(part);; begin += KeyScans::kTile) {
+    const int64_t count = std::min(lines_.length() - begin, KeyScans::kTile);
+    scans_.store(order_, row + begin * order_.size, count, tile.keys);
+    const int64_t index = scans_.find(tile.keys, count, wanted);
+    if (index >= 0) return begin + index;
+  }
+}
+
+int64_t KthPlan::part_begin(int64_t part) const {
+  return share_begin(lines_.length(), parts_, part);
+}
+
+std::byte* KthPlan::sifted(int64_t part, std::byte* scratch) const {
+  return scratch + spare_ + (part_begin(part) + part * kMaxVectorBytes) * order_.size;
+}
+
+}  // namespace winnow::internal

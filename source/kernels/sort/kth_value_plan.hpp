@@ -1,0 +1,62 @@
+// The element at one place of every line's stable sort: the plan behind KthValue and Median.
+#pragma once
+
+#include "kernels/keys/key_scans.hpp"
+#include "kernels/keys/result_writer.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class KthPlan {
+ public:
+  // `x` is not empty, and `place` counts from 0. With `nan_wins`, a line's first NaN is its result.
+  KthPlan(const Tensor& x, int axis, int64_t place, bool nan_wins, DType index_type,
+          const Executor& executor);
+
+  int64_t scratch_size() const { return scratch_size_; }
+  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  // What one part of a long row has above and within a bracket around the wanted key.
+  struct Part {
+    bool has_nan;  // only if that wins
+    int64_t above;
+    int64_t within;
+  };
+
+  double column_nanoseconds() const;
+  double row_nanoseconds() const;
+
+  void search(const Batch& batch, std::byte* scratch, const Executor& executor) const;
+  int64_t in_row(const std::byte* row, std::byte* scratch) const;
+  int64_t in_long_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
+  KeyBounds bracket_from_sample(const std::byte* row, std::byte* scratch) const;
+  Part sift(const std::byte* row, int64_t part, KeyBounds bracket, std::byte* scratch) const;
+  int64_t among_sifted(const std::byte* row, int64_t place, std::byte* scratch) const;
+  int64_t find_from(const std::byte* row, int64_t part, PlacedKey wanted) const;
+  int64_t part_begin(int64_t part) const;
+  std::byte* sifted(int64_t part, std::byte* scratch) const;
+
+  Order order_;
+  int64_t place_;
+  bool nan_wins_;
+  Lines lines_;
+  KeyScans scans_;
+  bool as_columns_;
+  PickWriter writer_;
+  int workers_;           // that share the lines
+  int part_workers_ = 1;  // that share one line
+  int64_t parts_ = 0;     // of a long row
+
+  // Offsets in a worker's scratch.
+  int64_t tile_ = 0;
+  int64_t keys_ = 0;
+  int64_t spare_ = 0;
+  int64_t part_results_ = 0;
+  int64_t positions_ = 0;
+  int64_t worker_size_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,51 @@
+// Where elements would go in sorted tables: the plan behind SearchSorted.
+//
+// Only a table's type and length choose the method, so even one that is not sorted gives the same
+// answers everywhere.
+#pragma once
+
+#include "kernels/keys/key_scans.hpp"
+#include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/tile_reader.hpp"
+#include "parallel/executor.hpp"
+
+namespace winnow::internal {
+
+class SearchSortedPlan {
+ public:
+  // `tables` has them along its last axis, and they take turns at equal shares of `x`, which has
+  // their type and is not empty.
+  SearchSortedPlan(const Tensor& tables, const Tensor& x, bool right, DType index_type,
+                   const Executor& executor);
+
+  int64_t scratch_size() const { return workers_ * worker_size_; }
+  void run(const Tensor& tables, const std::byte* x, std::byte* indices, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  void search_tile(const Tensor& tables, int64_t begin, int64_t count, int64_t& converted,
+                   std::byte* scratch) const;
+
+  // For `right` the order is reversed and the comparison negated, which turns < into <=.
+  Order order_;
+  bool right_;
+  KeyScans scans_;
+  int64_t count_;
+  int64_t length_;
+  int64_t share_;  // of the elements, for each table
+  bool counts_;    // all entries, rather than bisecting
+  bool converts_;  // a table to keys, rather than probing it where it lies
+  TileReader table_reader_;
+  TileReader reader_;
+  PickWriter writer_;
+  int workers_;
+
+  // Offsets in a worker's scratch.
+  int64_t tile_ = 0;
+  int64_t keys_ = 0;
+  int64_t table_keys_ = 0;
+  int64_t positions_ = 0;
+  int64_t worker_size_ = 0;
+};
+
+}  // namespace winnow::internal

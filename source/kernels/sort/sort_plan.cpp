@@ -1,0 +1,275 @@
+#include "kernels/sort/sort_plan.hpp"
+
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr int64_t kShortLine = 32;
+constexpr int64_t kLongRow = 8 * 1024;
+constexpr int kDigitBits = 11;
+constexpr int64_t kBuckets = 1 << kDigitBits;
+// A task sorts the buckets that begin in a stretch of this many results.
+constexpr int64_t kStretch = 4096;
+// Neighbouring buckets are sorted as one while they hold no more than this.
+constexpr int64_t kSmallBucket = 256;
+
+struct Digits {
+  explicit Digits(KeyBounds key_bounds)
+      : bounds(key_bounds),
+        shift(std::max(static_cast<int>(std::bit_width(bounds.width())) - kDigitBits, 0)) {}
+
+  uint64_t of(int64_t key) const { return bounds.below_high(key) >> shift; }
+
+  KeyBounds bounds;
+  int shift;
+};
+
+// Whether keys rise anywhere, and whether they fall.
+struct Trend {
+  bool rises = false;
+  bool falls = false;
+
+  bool is_mixed() const { return rises && falls; }
+};
+
+// Stops early once it is mixed. There are more than kShortLine keys.
+template <class Key>
+Trend trend_of(const Key* keys, int64_t count) {
+  constexpr int64_t kGroup = 16;
+  Trend trend;
+  for (int64_t next = 0; next < count - 1 && !trend.is_mixed(); next += kGroup) {
+    const Key* group = keys + std::min(next, count - 1 - kGroup);
+    Key rises = 0;
+    Key falls = 0;
+    for (int64_t i = 0; i < kGroup; ++i) {
+      rises |= static_cast<Key>(group[i] < group[i + 1]);
+      falls |= static_cast<Key>(group[i] > group[i + 1]);
+    }
+    trend = {trend.rises || rises != 0, trend.falls || falls != 0};
+  }
+  return trend;
+}
+
+// For keys that never fall: the runs of equal ones go from last to first, each in its own order.
+template <class Key>
+void reverse_runs(const Key* keys, int64_t count, int64_t* order) {
+  for (int64_t end = count; end > 0;) {
+    int64_t begin = end - 1;
+    while (begin > 0 && keys[begin - 1] == keys[begin]) --begin;
+    for (int64_t i = begin; i < end; ++i) *order++ = i;
+    end = begin;
+  }
+}
+
+// False, with nothing written, unless the keys are sorted one way or the other.
+bool order_if_sorted(const std::byte* bytes, int key_size, int64_t count, int64_t* order) {
+  return with_width(key_size, [&]<class Key>(Key) {
+    const auto* keys = reinterpret_cast<const Key*>(bytes);
+    const Trend trend = trend_of(keys, count);
+    if (trend.is_mixed()) return false;
+    if (trend.rises) {
+      reverse_runs(keys, count, order);
+    } else {
+      std::iota(order, order + count, int64_t{0});
+    }
+    return true;
+  });
+}
+
+}  // namespace
+
+SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
+                   const Executor& executor)
+    : order_(Order::sorting(x.dtype, first)),
+      lines_(x, axis, x.rank() == 0 ? 1 : x.shape[axis]),
+      scans_(order_),
+      writer_(lines_, order_, 8, index_type) {
+  const int64_t length = lines_.length();
+  if (length <= kShortLine) {
+    short_lines_.emplace(x, axis, order_, length, true, index_type, executor);
+    scratch_size_ = short_lines_->scratch_size();
+    return;
+  }
+  sort_.emplace(order_.size, length);
+  lines_.set_row_width(executor.threads());
+  // A pass or two sort narrow keys. Dealing those first pays only if many threads share a line.
+  const bool has_many_workers =
+      executor.workers_for(static_cast<double>(length)) / 4 >= lines_.count();
+  deals_ = length >= kLongRow && (order_.size > 2 || has_many_workers);
+  if (deals_) {
+    plan_long_rows(executor);
+  } else {
+    plan_whole_rows(executor);
+  }
+  scratch_size_ = checked_multiply(workers_, worker_size_);
+}
+
+void SortPlan::plan_whole_rows(const Executor& executor) {
+  const double elements = static_cast<double>(lines_.count() * lines_.length());
+  workers_ =
+      static_cast<int>(std::min<int64_t>(executor.workers_for(3 * elements), lines_.batch_count()));
+  ScratchLayout layout;
+  tile_ = layout.add(lines_.row_tile_size(lines_.length()));
+  keys_ = layout.add(lines_.length(), order_.size);
+  items_ = layout.add(sort_->scratch_size());
+  worker_size_ = layout.size();
+}
+
+void SortPlan::plan_long_rows(const Executor& executor) {
+  const int64_t length = lines_.length();
+  if (lines_.batch_count() >= 4 * executor.threads() ||
+      executor.workers_for(2 * static_cast<double>(length)) <
+          std::min<int64_t>(executor.threads(), lines_.batch_count())) {
+    workers_ = static_cast<int>(std::min<int64_t>(executor.threads(), lines_.batch_count()));
+  } else {
+    parts_ = executor.workers_for(2 * static_cast<double>(length));  // fewer than the stretches
+  }
+  const int64_t padded = length + divide_up(length, kStretch) * kMaxVectorBytes;
+  ScratchLayout layout;
+  tile_ = layout.add(lines_.row_tile_size(length));
+  keys_ = layout.add(padded, order_.size);
+  part_bounds_ = layout.add(parts_, sizeof(KeyBounds));
+  cursors_ = layout.add(parts_ * kBuckets, sizeof(uint32_t));
+  elements_ = layout.add(length, order_.size);
+  positions_ = layout.add(length, sizeof(uint32_t));
+  items_ = layout.add(padded, sizeof(uint64_t));
+  spare_ = layout.add(padded, sizeof(uint64_t));
+  counts_ = layout.add(parts_ * KeySort::kMostCounts, sizeof(uint32_t));
+  worker_size_ = layout.size();
+}
+
+void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                   const Executor& executor) const {
+  if (short_lines_) return short_lines_->run(data, outputs, scratch, executor);
+  executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t index, int64_t end, int owner) {
+    std::byte* own = scratch + owner * worker_size_;
+    for (; index < end; ++index) {
+      const Batch batch = lines_.batch(data, index);
+      const Rows rows = lines_.as_rows(batch, own + tile_);
+      for (int64_t line = 0; line < batch.count; ++line) {
+        const Row row{rows.data + line * rows.stride, outputs, batch, line, own};
+        if (!deals_) {
+          sort_whole(row);
+          continue;
+        }
+        if (write_if_sorted(row)) continue;
+        deal(row, executor);
+        executor.for_ranges(divide_up(batch.length, kStretch), parts_,
+                            [&](int64_t first, int64_t last, int worker) {
+                              sort_buckets(row, first, last, worker);
+                            });
+      }
+    }
+  });
+}
+
+void SortPlan::sort_whole(const Row& row) const {
+  const int64_t length = row.batch.length;
+  scans_.store(order_, row.data, length, row.scratch + keys_);
+  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
+  if (!order_if_sorted(row.scratch + keys_, order_.size, length, order)) {
+    order = sort_->run(row.scratch + keys_, length, row.scratch + items_);
+  }
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
+}
+
+// For a long row, whose start is tried first: most rows are ruled out there.
+bool SortPlan::write_if_sorted(const Row& row) const {
+  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
+  for (const int64_t count : {KeyScans::kTile, row.batch.length}) {
+    scans_.store(order_, row.data, count, row.scratch + keys_);
+    if (!order_if_sorted(row.scratch + keys_, order_.size, count, order)) return false;
+  }
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, row.batch.length);
+  return true;
+}
+
+// Afterwards the last part's cursors are the buckets' ends.
+void SortPlan::deal(const Row& row, const Executor& executor) const {
+  const int size = order_.size;
+  // A gap after each part keeps a scan off the keys that another thread is writing.
+  const auto for_parts = [&](const auto& work) {
+    executor.for_ranges(parts_, parts_, [&](int64_t part, int64_t end, int) {
+      for (; part < end; ++part) {
+        const int64_t begin = share_begin(lines_.length(), parts_, part);
+        work(part, begin, share_begin(lines_.length(), parts_, part + 1) - begin,
+             row.scratch + keys_ + (begin + part * kMaxVectorBytes) * size);
+      }
+    });
+  };
+  auto* part_bounds = buffer_at<KeyBounds>(row.scratch, part_bounds_);
+  for_parts([&](int64_t part, int64_t begin, int64_t count, std::byte* keys) {
+    scans_.store(order_, row.data + begin * size, count, keys);
+    part_bounds[part] = scans_.bounds(keys, count);
+  });
+  for (int part = 1; part < parts_; ++part) part_bounds[0].include(part_bounds[part]);
+
+  auto* cursors = buffer_at<uint32_t>(row.scratch, cursors_);
+  for_parts([&](int64_t part, int64_t, int64_t count, const std::byte* keys) {
+    uint32_t* counts = cursors + part * kBuckets;
+    std::fill_n(counts, kBuckets, 0);
+    with_width(size, [=, digits = Digits(part_bounds[0])]<class T>(T) {
+      for (int64_t i = 0; i < count; ++i) ++counts[digits.of(load<T>(keys, i))];
+    });
+  });
+  uint32_t total = 0;
+  for (int64_t bucket = 0; bucket < kBuckets; ++bucket) {
+    for (int part = 0; part < parts_; ++part) {
+      total += std::exchange(cursors[part * kBuckets + bucket], total);
+    }
+  }
+  for_parts([&](int64_t part, int64_t begin, int64_t count, const std::byte* keys) {
+    with_width(size, [&]<class T>(T) {
+      const Digits digits(part_bounds[0]);
+      const std::byte* source = row.data;
+      const std::byte* own_keys = keys;
+      uint32_t* next = cursors + part * kBuckets;
+      T* elements = buffer_at<T>(row.scratch, elements_);
+      auto* positions = buffer_at<uint32_t>(row.scratch, positions_);
+      for (int64_t i = begin, end = begin + count; i < end; ++i, own_keys += sizeof(T)) {
+        const uint32_t place = next[digits.of(load<T>(own_keys))]++;
+        elements[place] = load<T>(source, i);
+        positions[place] = static_cast<uint32_t>(i);
+      }
+    });
+  });
+}
+
+void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch,
+                            int worker) const {
+  const uint32_t* ends = buffer_at<uint32_t>(row.scratch, cursors_) + (parts_ - 1) * kBuckets;
+  const int64_t limit = std::min(end_stretch * kStretch, lines_.length());
+  int64_t begin = 0;
+  while (begin < first_stretch * kStretch) begin = *ends++;
+
+  // The task's buckets all use the start of its share of the buffers, which so stays in cache.
+  const int64_t share = begin + first_stretch * kMaxVectorBytes;
+  std::byte* keys = row.scratch + keys_ + share * order_.size;
+  const KeySort::Buffers buffers{
+      buffer_at<uint64_t>(row.scratch, items_) + share,
+      buffer_at<uint64_t>(row.scratch, spare_) + share,
+      buffer_at<uint32_t>(row.scratch, counts_) + worker * KeySort::kMostCounts};
+  for (; begin < limit; begin = *ends++) {
+    while (*ends < limit && ends[1] - begin <= kSmallBucket) ++ends;
+    const int64_t count = *ends - begin;
+    if (count == 0) continue;
+    const std::byte* elements = row.scratch + elements_ + begin * order_.size;
+    scans_.store(order_, elements, count, keys);
+    int64_t* order = sort_->run(keys, count, buffers);
+
+    Batch results = row.batch;
+    results.output_offset += begin * lines_.output_step();
+    writer_.write_along({nullptr, row.outputs.values}, results, row.line, elements, order, count);
+    if (row.outputs.indices == nullptr) continue;
+    const uint32_t* positions = buffer_at<uint32_t>(row.scratch, positions_) + begin;
+    for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
+    writer_.write_along({row.outputs.indices, nullptr}, results, row.line, nullptr, order, count);
+  }
+}
+
+}  // namespace winnow::internal

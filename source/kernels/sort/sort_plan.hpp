@@ -1,0 +1,62 @@
+// The stable sort of every line: the plan behind Sort.
+//
+// Short lines are TopK's with k = n, and most others go to KeySort whole. A long one is first dealt
+// into buckets by the leading digit of its keys. Each bucket is then sorted in cache, and threads
+// share both steps. A line that is sorted already, either way, needs neither.
+#pragma once
+
+#include "kernels/keys/key_scans.hpp"
+#include "kernels/top_k/top_k_plan.hpp"
+
+namespace winnow::internal {
+
+class SortPlan {
+ public:
+  // `x` is not empty.
+  SortPlan(const Tensor& x, int axis, Prefer first, DType index_type, const Executor& executor);
+
+  int64_t scratch_size() const { return scratch_size_; }
+  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+           const Executor& executor) const;
+
+ private:
+  struct Row {
+    const std::byte* data;
+    const PickOutputs& outputs;
+    const Batch& batch;
+    int64_t line;
+    std::byte* scratch;
+  };
+
+  void plan_whole_rows(const Executor& executor);
+  void plan_long_rows(const Executor& executor);
+  void sort_whole(const Row& row) const;
+  bool write_if_sorted(const Row& row) const;
+  void deal(const Row& row, const Executor& executor) const;
+  void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker) const;
+
+  Order order_;
+  Lines lines_;
+  KeyScans scans_;
+  PickWriter writer_;
+  std::optional<TopKPlan> short_lines_;
+  std::optional<KeySort> sort_;
+  bool deals_ = false;
+  int workers_ = 1;  // that share the lines
+  int parts_ = 1;    // of one line, with a worker each
+
+  // Offsets in the scratch of a worker that has a line.
+  int64_t tile_ = 0;
+  int64_t keys_ = 0;
+  int64_t part_bounds_ = 0;
+  int64_t cursors_ = 0;    // for each part and bucket
+  int64_t elements_ = 0;   // in buckets
+  int64_t positions_ = 0;  // likewise
+  int64_t items_ = 0;
+  int64_t spare_ = 0;
+  int64_t counts_ = 0;
+  int64_t worker_size_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+}  // namespace winnow::internal

@@ -1,0 +1,57 @@
+// Finds the k largest keys of a row in linear time, whatever their order.
+//
+// The k-th largest of the maxima of groups of elements is a bar that at least k elements reach, and
+// few more. Those are collected, and narrowed down by bisecting on their keys.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/keys/key_order.hpp"
+
+namespace winnow::internal {
+
+// In the order of their indices. Both arrays have room for a vector past their ends.
+struct Candidates {
+  std::byte* keys;
+  int64_t* indices;
+  int64_t count;
+};
+
+class RowSelection {
+ public:
+  // For rows of `length` elements, or one fewer. It gives from k to `most` candidates, among which
+  // are the best k; of equal keys the first are the better.
+  RowSelection(const Order& order, int64_t length, int64_t k, int64_t most);
+
+  int64_t scratch_size() const { return scratch_size_; }
+  Candidates run(const std::byte* row, int64_t length, std::byte* scratch) const {
+    return kernel_(plan_, row, length, scratch);
+  }
+
+  struct Plan {
+    Order order;
+    int64_t k;
+    int64_t most;
+    int64_t group_size = 0;  // 0: too few groups, so every element is a candidate
+    int64_t most_groups = 0;
+    bool aligns = false;  // whether groups start where a vector is aligned
+    // Offsets in the scratch.
+    int64_t maxima = 0;
+    int64_t keys = 0;
+    int64_t indices = 0;
+  };
+  using Kernel = Candidates (*)(const Plan& plan, const std::byte* row, int64_t length,
+                                std::byte* scratch);
+
+  // Candidates are collected this many elements at a time.
+  static constexpr int64_t kStretch = 64;
+
+ private:
+  void choose_groups(int64_t length, int64_t lanes);
+
+  Plan plan_;
+  Kernel kernel_;
+  int64_t scratch_size_;
+};
+
+}  // namespace winnow::internal

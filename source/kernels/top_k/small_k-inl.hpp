@@ -1,0 +1,135 @@
+// A ColumnSelection for 32-bit elements and very small k. The lists stay in registers while a group
+// of planes passes, and floats are compared as they are.
+#if defined(WINNOW_KERNELS_TOP_K_SMALL_K_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef WINNOW_KERNELS_TOP_K_SMALL_K_INL
+#undef WINNOW_KERNELS_TOP_K_SMALL_K_INL
+#else
+#define WINNOW_KERNELS_TOP_K_SMALL_K_INL
+#endif
+
+#include "kernels/keys/keys-inl.hpp"
+#include "kernels/keys/native_compare-inl.hpp"
+#include "kernels/top_k/columns.hpp"
+
+// The lists are arrays of vectors, which SVE forbids.
+#undef WINNOW_HAS_SHORT_LISTS
+#define WINNOW_HAS_SHORT_LISTS \
+  (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && !HWY_HAVE_SCALABLE)
+
+#if WINNOW_HAS_SHORT_LISTS
+HWY_BEFORE_NAMESPACE();
+namespace winnow::internal::HWY_NAMESPACE {
+
+// Earlier x86 sets lack the registers for more, and on Arm each length counts against the size.
+inline constexpr int kLongestShortList = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 8 : 5;
+
+// A list for each lane, best first.
+template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>
+class ShortLists {
+ public:
+  // Empty, or as they were stored.
+  HWY_INLINE ShortLists(const ColumnSelection::Lists& lists, int64_t slot, bool are_empty) {
+#pragma GCC unroll 8
+    for (int place = 0; place < kPlaces; ++place) {
+      const int64_t offset = place * lists.pitch;
+      held_[place] = are_empty ? splat(C::kWorst) : load_vector<T>(lists.keys + offset, slot);
+      positions_[place] =
+          are_empty ? splat(Key{0}) : load_vector<Key>(lists.positions + offset, slot);
+    }
+  }
+
+  HWY_INLINE void store(const ColumnSelection::Lists& lists, int64_t slot) const {
+#pragma GCC unroll 8
+    for (int place = 0; place < kPlaces; ++place) {
+      store_vector<T>(held_[place], lists.keys + place * lists.pitch, slot);
+      store_vector<Key>(positions_[place], lists.positions + place * lists.pitch, slot);
+    }
+  }
+
+  HWY_INLINE bool refuse(Vec<T> element) const {
+    return hn::AllTrue(Tag<Key>(), C::beats(held_[kPlaces - 1], element));
+  }
+
+  // An element passes its equals. Going up from the last place, each takes the element or what
+  // stands above it, whichever is worse, unless it beats the element itself.
+  HWY_INLINE void insert(Vec<T> element, Vec<Key> position) {
+    auto stays = C::beats(held_[kPlaces - 1], element);
+#pragma GCC unroll 8
+    for (int place = kPlaces - 1; place > 0; --place) {
+      const auto above_stays = C::beats(held_[place - 1], element);
+      positions_[place] = hn::IfThenElse(
+          stays, positions_[place], hn::IfThenElse(above_stays, position, positions_[place - 1]));
+      held_[place] = C::better(held_[place], C::worse(held_[place - 1], element));
+      stays = above_stays;
+    }
+    positions_[0] = hn::IfThenElse(stays, positions_[0], position);
+    held_[0] = C::better(held_[0], element);
+  }
+
+ private:
+  Vec<T> held_[kPlaces];
+  Vec<Key> positions_[kPlaces];
+};
+
+// Leaves elements in the lists, as `comparison` loads them. False if there may be a NaN.
+template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>
+HWY_NOINLINE bool fill_short_lists(const C comparison, const Columns columns,
+                                   const ColumnSelection::Lists lists) {
+  constexpr int64_t kGroup = 8;
+  const int64_t lanes = lane_count<T>();
+  for (int64_t seen = 0; seen < columns.length; seen += kGroup) {
+    const int64_t first = columns.length - 1 - seen;
+    const int64_t planes = std::min(kGroup, first + 1);
+    const bool skips = kPlaces > 1 && seen > 8 * kPlaces * lanes;
+    auto sum = hn::Zero(Tag<T>());
+    for (int64_t slot = 0; slot < columns.count; slot += lanes) {
+      const int64_t line = std::min(slot, columns.count - lanes);
+      const int64_t ahead = columns.bytes_ahead(line, sizeof(T), -kGroup * columns.step);
+      const std::byte* address = columns.data + line * int64_t{sizeof(T)};
+      ShortLists<C, kPlaces> own(lists, slot, seen == 0);
+      auto position = splat(static_cast<Key>(first));
+      for (int64_t plane = first; plane > first - planes; --plane) {
+        prefetch_far(address + plane * columns.step, ahead);
+        const auto element =
+            comparison.load(reinterpret_cast<const T*>(address + plane * columns.step));
+        if (C::kIsFloat) sum = hn::Add(sum, element);
+        if (!skips || !own.refuse(element)) own.insert(element, position);
+        position = hn::Sub(position, splat(Key{1}));
+      }
+      own.store(lists, slot);
+    }
+    if (C::has_nan(sum)) return false;
+  }
+  return true;
+}
+
+template <class C, int kPlaces = kLongestShortList>
+HWY_INLINE bool fill_lists_if_short(const C& comparison, const Columns& columns,
+                                    const ColumnSelection::Lists& lists) {
+  if (lists.k == kPlaces) return fill_short_lists<C, kPlaces>(comparison, columns, lists);
+  if constexpr (kPlaces > 1) return fill_lists_if_short<C, kPlaces - 1>(comparison, columns, lists);
+  return false;
+}
+
+// False if the lists are too long, or there may be a NaN.
+template <class K, class Key = typename K::Key>
+HWY_INLINE bool select_by_short_lists(const Columns& columns, const Order& order,
+                                      const ColumnSelection::Lists& lists) {
+  const bool is_done = with_comparison<K>(order, [&](auto comparison) HWY_ATTR {
+    return fill_lists_if_short(comparison, columns, lists);
+  });
+  const K keys(order);
+  for (int64_t place = 0; K::kIsFloat && is_done && place < lists.k; ++place) {
+    std::byte* list = lists.keys + place * lists.pitch;
+    for (int64_t slot = 0; slot < columns.count; slot += lane_count<Key>()) {
+      store_vector<Key>(load_keys(keys, list, slot), list, slot);
+    }
+  }
+  return is_done;
+}
+
+}  // namespace winnow::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif

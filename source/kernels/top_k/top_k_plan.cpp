@@ -1,0 +1,155 @@
+#include "kernels/top_k/top_k_plan.hpp"
+
+#include "kernels/layout/scratch_layout.hpp"
+
+namespace winnow::internal {
+
+TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, bool sorted,
+                   DType index_type, const Executor& executor)
+    : order_(order),
+      k_(k),
+      sorted_(sorted || k <= kAlwaysSorted),
+      lines_(x, axis, k),
+      columns_(order),
+      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      writer_(lines_, order, as_columns_ ? order.size : 8, index_type),
+      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
+                                    static_cast<double>(lines_.count()))) {
+  if (as_columns_) {
+    plan_columns();
+  } else {
+    plan_rows();
+  }
+}
+
+// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
+double TopKPlan::column_nanoseconds() const {
+  const int64_t length = lines_.length();
+  const bool in_place = lines_.are_columns(columns_.lanes);
+  if (k_ > kAlwaysSorted || length > (order_.size == 1 ? 256 : (in_place ? 4096 : 512)))
+    return 1e30;
+  const auto side_by_side = static_cast<double>(std::min(lines_.run(), columns_.lanes));
+  const double vector_cost = columns_.lanes * order_.size > 32 ? 1.7 : 1;
+  const double copying = in_place ? 0 : (lines_.are_rows() ? order_.size / 60.0 : 0.5);
+  const auto k = static_cast<double>(k_);
+  const double overhead = (30 + 15 * k) / static_cast<double>(lines_.run()) + 1.5 * k;
+  return static_cast<double>(length) * ((1.2 + 0.6 * k) * vector_cost / side_by_side + copying) +
+         overhead;
+}
+
+double TopKPlan::row_nanoseconds() const {
+  const auto length = static_cast<double>(lines_.length());
+  const double reading = length * order_.size / (lines_.are_rows() ? 50 : 12);
+  if (lines_.length() <= most_candidates())
+    return reading + 20 + length * std::min(1 + length / 16, 10.0);
+  return reading + 160 + 12 * static_cast<double>(k_);
+}
+
+// Sorting a few more is cheaper than finding exactly k.
+int64_t TopKPlan::most_candidates() const { return sorted_ ? k_ + k_ / 4 + 16 : k_; }
+
+void TopKPlan::plan_columns() {
+  const int64_t lanes = columns_.lanes;
+  lines_.set_column_width(lines_.length(), 32 * 1024 / std::max<int64_t>(k_, 2), lanes, workers_);
+  list_pitch_ = staggered_pitch(round_up(lines_.width(), lanes) * order_.size);
+  ScratchLayout layout;
+  tile_ = layout.add(lines_.column_tile_size(lines_.length(), lanes));
+  keys_ = layout.add(k_, list_pitch_);
+  positions_ = layout.add(k_, list_pitch_);
+  worker_size_ = layout.size();
+  scratch_size_ = workers_ * worker_size_;
+}
+
+void TopKPlan::plan_rows() {
+  lines_.set_row_width(workers_);
+  const int64_t length = lines_.length();
+  if (workers_ > 1 && lines_.batch_count() < 4 * workers_) {
+    // The parts' results are merged on one thread, so they must be few beside the line.
+    const int64_t most_parts = length / std::max<int64_t>(32 * k_, 64 * 1024 / order_.size);
+    parts_ = most_parts < workers_ ? 1 : workers_ * std::min<int64_t>(most_parts / workers_, 2);
+  }
+  const int64_t most = most_candidates();
+  ScratchLayout layout;
+  tile_ = layout.add(lines_.row_tile_size(length));
+  if (parts_ > 1) {
+    part_.emplace(order_, divide_up(length, parts_), k_, k_);
+    row_.emplace(order_.of_keys(), parts_ * k_, k_, most);
+    keys_ = layout.add(parts_ * k_, order_.size);
+    positions_ = layout.add(parts_ * k_, sizeof(int64_t));
+  } else {
+    row_.emplace(order_, length, k_, most);
+  }
+  row_scratch_ = layout.add(row_->scratch_size());
+  if (sorted_) {
+    sort_.emplace(order_.size, std::min(most, length));
+    sort_scratch_ = layout.add(sort_->scratch_size());
+  }
+  worker_size_ = layout.size();
+  if (parts_ == 1) workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
+  scratch_size_ = parts_ > 1 ? worker_size_ + workers_ * part_->scratch_size()
+                             : checked_multiply(workers_, worker_size_);
+}
+
+void TopKPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+                   const Executor& executor) const {
+  const int workers = parts_ > 1 ? 1 : workers_;
+  executor.for_ranges(lines_.batch_count(), workers, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t index = begin; index < end; ++index) {
+      const Batch batch = lines_.batch(data, index);
+      if (as_columns_) {
+        run_columns(batch, outputs, scratch + worker * worker_size_);
+      } else {
+        run_rows(batch, outputs, scratch + worker * worker_size_, executor);
+      }
+    }
+  });
+}
+
+void TopKPlan::run_columns(const Batch& batch, const PickOutputs& outputs,
+                           std::byte* scratch) const {
+  columns_.run(lines_.as_columns(batch, columns_.lanes, scratch + tile_), order_,
+               {scratch + keys_, scratch + positions_, list_pitch_, k_});
+  for (int64_t place = 0; place < k_; ++place) {
+    const std::byte* list = scratch + place * list_pitch_;
+    writer_.write_across(outputs, batch, place, list + positions_, list + keys_);
+  }
+}
+
+void TopKPlan::run_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+                        const Executor& executor) const {
+  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  for (int64_t line = 0; line < batch.count; ++line) {
+    const std::byte* row = rows.data + line * rows.stride;
+    const Candidates candidates = parts_ > 1 ? select_in_parts(row, scratch, executor)
+                                             : row_->run(row, batch.length, scratch + row_scratch_);
+    writer_.write_along(outputs, batch, line, row, in_result_order(candidates, scratch), k_);
+  }
+}
+
+Candidates TopKPlan::select_in_parts(const std::byte* row, std::byte* scratch,
+                                     const Executor& executor) const {
+  int64_t* indices = buffer_at<int64_t>(scratch, positions_);
+  executor.for_ranges(parts_, workers_, [&](int64_t first_part, int64_t end_part, int worker) {
+    for (int64_t part = first_part; part < end_part; ++part) {
+      const int64_t begin = share_begin(lines_.length(), parts_, part);
+      const int64_t end = share_begin(lines_.length(), parts_, part + 1);
+      const Candidates best = part_->run(row + begin * order_.size, end - begin,
+                                         scratch + worker_size_ + worker * part_->scratch_size());
+      std::copy_n(best.keys, k_ * order_.size, scratch + keys_ + part * k_ * order_.size);
+      for (int64_t i = 0; i < k_; ++i) indices[part * k_ + i] = begin + best.indices[i];
+    }
+  });
+  const Candidates merged = row_->run(scratch + keys_, parts_ * k_, scratch + row_scratch_);
+  for (int64_t i = 0; i < merged.count; ++i) merged.indices[i] = indices[merged.indices[i]];
+  return merged;
+}
+
+const int64_t* TopKPlan::in_result_order(const Candidates& candidates, std::byte* scratch) const {
+  if (!sorted_) return candidates.indices;
+  int64_t* order = sort_->run(candidates.keys, candidates.count, scratch + sort_scratch_);
+  if (candidates.count == lines_.length()) return order;
+  for (int64_t i = 0; i < k_; ++i) order[i] = candidates.indices[order[i]];
+  return order;
+}
+
+}  // namespace winnow::internal

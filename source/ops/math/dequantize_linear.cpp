@@ -1,0 +1,137 @@
+// DequantizeLinear, as in ONNX.
+#include "base/arithmetic.hpp"
+#include "kernels/elementwise/elementwise_plan.hpp"
+#include "ops/arguments.hpp"
+
+namespace winnow::internal {
+namespace {
+
+enum Input : size_t { kX, kScale, kZeroPoint };
+// The kernel's operands.
+enum Operand : size_t { kValues, kZeros, kScales, kResults };
+
+constexpr int32_t kZero = 0;
+
+class DequantizeLinear final : public Execution {
+ public:
+  explicit DequantizeLinear(const schema::DequantizeLinear& attributes) : attributes_(attributes) {}
+
+  void resize(Call& call) override {
+    const Tensor& x = call.input(kX);
+    const Tensor& scale = call.input(kScale);
+    const Tensor* zero_point = call.has_input(kZeroPoint) ? &call.input(kZeroPoint) : nullptr;
+    const auto asked = static_cast<DType>(attributes_.output_dtype());
+    const DType dtype = asked == WINNOW_NONE ? scale.dtype : asked;
+    if (working_type(dtype) != WINNOW_FLOAT32) {
+      reject("output_dtype = %s must be float32, float16 or bfloat16", dtype_name(dtype));
+    }
+    if (zero_point != nullptr && zero_point->shape != scale.shape &&
+        (zero_point->count() != 1 || scale.count() != 1)) {
+      reject("zero_point has the shape %s, but scale has %s", describe(zero_point->shape).c_str(),
+             describe(scale.shape).c_str());
+    }
+    const int axis = checked_scale_axis(x, scale);
+    call.set_output(0, dtype, x.shape);
+    loop_.reset();
+    last_block_.reset();
+    if (x.count() == 0) return;
+
+    const auto floats = [](DType stored) { return ElementLoop::Types{stored, WINNOW_FLOAT32}; };
+    const ElementLoop::Recipe recipe{
+        arithmetic_kernel(Operation::dequantize, WINNOW_FLOAT32),
+        {floats(x.dtype), floats(x.dtype), floats(scale.dtype), floats(dtype)},
+        0.15};
+    if (axis >= 0 && attributes_.block_size() != 0) {
+      plan_blocks(ElementLoop::axes_for(x.shape, {&x, zero_point, &scale}), axis, recipe, call);
+      return;
+    }
+    ElementLoop::Axes axes = ElementLoop::axes_for(x.shape, {&x});
+    if (axis >= 0) {
+      axes[axis].strides[kScales] = scale.strides[0];
+      axes[axis].strides[kZeros] = zero_point != nullptr ? zero_point->strides[0] : 0;
+    }
+    loop_.emplace(axes, recipe, call.executor());
+  }
+
+  void execute(Call& call) override {
+    const auto* no_zero_point = reinterpret_cast<const std::byte*>(&kZero);
+    ElementLoop::Inputs inputs{
+        call.input(kX).data,
+        call.has_input(kZeroPoint) ? call.input(kZeroPoint).data : no_zero_point,
+        call.input(kScale).data};
+    std::byte* output = call.output(0);
+    loop_->run(inputs, output, call.scratch(loop_->scratch_size()), call.executor());
+    if (!last_block_) return;
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i] += last_offsets_[i];
+    last_block_->run(inputs, output + last_offsets_[kResults],
+                     call.scratch(last_block_->scratch_size()), call.executor());
+  }
+
+ private:
+  // The axis along which the scale varies, or -1 if there is only one scale.
+  int checked_scale_axis(const Tensor& x, const Tensor& scale) const {
+    const int64_t block_size = attributes_.block_size();
+    if (block_size < 0) reject("block_size = %" PRId64 " is negative", block_size);
+    if (scale.count() == 1 && (block_size == 0 || x.rank() == 0)) return -1;
+    const int axis = checked_axis(attributes_.axis(), x.rank());
+    Shape expected{axis_length(x, axis)};
+    if (block_size != 0 && x.rank() != 0) {
+      expected = x.shape;
+      expected[axis] = divide_up(x.shape[axis], block_size);
+    }
+    if (scale.shape != expected) {
+      reject(
+          "scale has the shape %s, but x of the shape %s needs %s for axis = %d, block_size = "
+          "%" PRId64,
+          describe(scale.shape).c_str(), describe(x.shape).c_str(), describe(expected).c_str(),
+          axis, block_size);
+    }
+    return axis;
+  }
+
+  // Splits the axis into blocks and places in a block. A shorter last block has a loop of its own.
+  void plan_blocks(ElementLoop::Axes axes, int axis, const ElementLoop::Recipe& recipe,
+                   const Call& call) {
+    std::copy_backward(axes.begin() + axis, axes.end() - 1, axes.end());
+    ElementLoop::Axis& blocks = axes[axis];
+    ElementLoop::Axis& places = axes[axis + 1];
+    const int64_t length = blocks.extent;
+    places.extent = std::min(attributes_.block_size(), length);
+    places.strides[kZeros] = places.strides[kScales] = 0;
+    blocks.extent = length / places.extent;
+    blocks.strides[kValues] *= places.extent;
+    blocks.strides[kResults] *= places.extent;
+    loop_.emplace(axes, recipe, call.executor());
+
+    places.extent = length % places.extent;
+    if (places.extent == 0) return;
+    for (size_t i = 0; i < last_offsets_.size(); ++i) {
+      last_offsets_[i] = blocks.extent * blocks.strides[i] * element_size(recipe.types[i].stored);
+    }
+    blocks.extent = 1;
+    last_block_.emplace(axes, recipe, call.executor());
+  }
+
+  const schema::DequantizeLinear& attributes_;
+  std::optional<ElementLoop> loop_;
+  std::optional<ElementLoop> last_block_;
+  ElementLoop::Operands<int64_t> last_offsets_{};  // in bytes
+};
+
+constexpr uint32_t kQuantized = type_bit(WINNOW_INT8) | type_bit(WINNOW_UINT8) |
+                                type_bit(WINNOW_INT16) | type_bit(WINNOW_UINT16) |
+                                type_bit(WINNOW_INT32);
+constexpr winnow_port kInputs[] = {
+    {"x", WINNOW_PORT_SHARED_TYPE, kQuantized},
+    {"scale", 0, kFloatTypes & ~type_bit(WINNOW_FLOAT64)},
+    {"zero_point", WINNOW_PORT_SHARED_TYPE | WINNOW_PORT_OPTIONAL, kQuantized}};
+constexpr winnow_port kOutputs[] = {{"y"}};
+
+}  // namespace
+
+template <>
+BuiltIn define<schema::DequantizeLinear>() {
+  return built_in<schema::DequantizeLinear, DequantizeLinear>(kInputs, kOutputs);
+}
+
+}  // namespace winnow::internal

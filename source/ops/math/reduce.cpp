@@ -1,0 +1,190 @@
+// ReduceMax, ReduceMin, ReduceSum and ReduceMean, as in ONNX.
+#include <bitset>
+#include <cmath>
+#include <variant>
+
+#include "kernels/accumulate/accumulate_plan.hpp"
+#include "kernels/arg_max/arg_max_plan.hpp"
+#include "kernels/layout/scratch_layout.hpp"
+#include "kernels/layout/strided_copy.hpp"
+#include "ops/arguments.hpp"
+
+namespace winnow::internal {
+namespace {
+
+enum Input : size_t { kX, kAxes };
+enum class Kind : uint8_t { maximum, minimum, sum, mean };
+using AxisSet = std::bitset<kMaxRank>;
+
+struct Settings {
+  Kind kind;
+  const flatbuffers::Vector<int64_t>* axes;
+  bool keepdims;
+  bool noop_with_empty_axes;
+};
+
+AxisSet checked_axes(const Call& call, const Settings& settings) {
+  const bool is_given = call.has_input(kAxes) || settings.axes != nullptr;
+  const Shape axes = is_given ? list_parameter(call, kAxes, settings.axes, "axes") : Shape();
+  AxisSet set;
+  if (axes.rank() == 0 && !settings.noop_with_empty_axes) set.set();
+  for (const int64_t given : axes) {
+    const int axis = checked_axis(given, call.input(kX).rank());
+    if (set[axis]) reject("axes = %s names axis %d twice", describe(axes).c_str(), axis);
+    set[axis] = true;
+  }
+  return set;
+}
+
+// The last axis that is still to be reduced, or -1. The reduced axes before it join it where the
+// strides allow.
+int merge_last_axes(Tensor& x, const AxisSet& reduced) {
+  int last = x.rank() - 1;
+  while (last >= 0 && (!reduced[last] || x.shape[last] == 1)) --last;
+  for (int axis = last - 1; axis >= 0; --axis) {
+    if (x.shape[axis] == 1) continue;
+    if (!reduced[axis] || x.strides[axis] != x.strides[last] * x.shape[last]) break;
+    x.shape[last] *= std::exchange(x.shape[axis], 1);
+  }
+  return last;
+}
+
+// The bits of the result for no elements, in the low bytes.
+uint64_t identity(Kind kind, DType dtype) {
+  uint64_t bits = 0;
+  if (kind == Kind::sum) return bits;
+  if (is_float(dtype)) {
+    const double extreme = kind == Kind::maximum ? -INFINITY : INFINITY;
+    store_real(kind == Kind::mean ? NAN : extreme, dtype, &bits);
+    return bits;
+  }
+  if (kind == Kind::mean) return bits;
+  if (is_signed_integer(dtype)) bits = uint64_t{1} << (8 * element_size(dtype) - 1);
+  if (kind == Kind::maximum) return bits;
+  return dtype == WINNOW_BOOL ? 1 : ~bits;
+}
+
+// Reduces one axis at a time, from the last, so the first NaN in row-major order wins.
+class Reduce final : public Execution {
+ public:
+  Reduce(const Settings& settings, const Allocator& allocator)
+      : settings_(settings), passes_(allocator) {}
+
+  void resize(Call& call) override {
+    const Tensor& x = call.input(kX);
+    const AxisSet reduced = checked_axes(call, settings_);
+    Shape shape;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (!reduced[axis] || settings_.keepdims) shape.append(reduced[axis] ? 1 : x.shape[axis]);
+    }
+    call.set_output(0, x.dtype, shape);
+    result_count_ = shape.count();
+    passes_.clear();
+    if (x.count() != 0) plan_passes(x, reduced, call.executor());
+  }
+
+  void execute(Call& call) override {
+    const Tensor& x = call.input(kX);
+    std::byte* output = call.output(0);
+    if (passes_.empty()) {
+      if (x.count() != 0) return copy_dense(x, output, call.executor());
+      const uint64_t bits = identity(settings_.kind, x.dtype);
+      const auto size = static_cast<size_t>(x.item_size());
+      for (int64_t i = 0; i < result_count_; ++i) std::memcpy(output + i * size, &bits, size);
+      return;
+    }
+    std::byte* scratch = call.scratch(scratch_size_);
+    const std::byte* source = x.data;
+    for (const Pass& pass : passes_) {
+      std::byte* target = &pass == &passes_.back() ? output : scratch + pass.results;
+      if (const auto* sum = std::get_if<LineLoop>(&pass.plan)) {
+        sum->run(source, target, scratch + work_, call.executor());
+      } else if (const auto* best = std::get_if<ArgBest>(&pass.plan)) {
+        best->run(source, {nullptr, target}, scratch + work_, call.executor());
+      }
+      source = target;
+    }
+  }
+
+ private:
+  struct Pass {
+    std::variant<LineLoop, ArgBest> plan;
+    int64_t results;  // their offset in scratch, unless they are the output
+  };
+
+  void plan_passes(const Tensor& input, const AxisSet& reduced, const Executor& executor) {
+    const bool sums = settings_.kind == Kind::sum || settings_.kind == Kind::mean;
+    ScratchLayout layout;
+    int64_t work_size = 0;
+    Tensor x = input;
+    for (int axis = merge_last_axes(x, reduced); axis >= 0; axis = merge_last_axes(x, reduced)) {
+      Shape shape = x.shape;
+      shape[axis] = sums ? LineLoop::sum_parts(x, axis) : 1;
+      const bool is_last = shape.count() == result_count_;
+      const DType dtype = sums && !is_last ? summing_type(input.dtype) : input.dtype;
+      const int64_t results = is_last ? 0 : layout.add(shape.count(), element_size(dtype));
+      if (sums) {
+        const bool divides = is_last && settings_.kind == Kind::mean;
+        const LineOperation sum{LineOperation::Kind::sum,
+                                divides ? input.count() / result_count_ : 1};
+        const LineLoop plan(x, axis, sum, dtype, executor);
+        work_size = std::max(work_size, plan.scratch_size());
+        passes_.push_back({plan, results});
+      } else {
+        const Prefer prefer = settings_.kind == Kind::maximum ? Prefer::largest : Prefer::smallest;
+        const ArgBest plan(x, axis, Order(dtype, prefer, Nans::win), false, WINNOW_INT64, executor);
+        work_size = std::max(work_size, plan.scratch_size());
+        passes_.push_back({plan, results});
+      }
+      x = dense_tensor(nullptr, dtype, shape);
+    }
+    work_ = layout.add(work_size);
+    scratch_size_ = layout.size();
+  }
+
+  Settings settings_;
+  Vector<Pass> passes_;
+  int64_t result_count_ = 0;
+  int64_t work_ = 0;
+  int64_t scratch_size_ = 0;
+};
+
+constexpr winnow_port kAxesPort = {"axes", WINNOW_PORT_OPTIONAL | WINNOW_PORT_SETS_SHAPE,
+                                   kIntegerTypes};
+constexpr winnow_port kAnyInputs[] = {{"x"}, kAxesPort};
+constexpr winnow_port kNumericInputs[] = {{"x", 0, kNumericTypes}, kAxesPort};
+constexpr winnow_port kOutputs[] = {{"y"}};
+
+template <class Attributes, Kind kKind>
+BuiltIn reduction(std::span<const winnow_port> inputs) {
+  const auto create = [](const schema::Op& op, const Allocator& allocator) -> Owned<Execution> {
+    const auto& given = *static_cast<const Attributes*>(op.op());
+    const Settings settings{kKind, given.axes(), given.keepdims(), given.noop_with_empty_axes()};
+    return make_owned<Reduce>(allocator, settings, allocator);
+  };
+  return {schema::ParametersTraits<Attributes>::enum_value, inputs, kOutputs, {}, create};
+}
+
+}  // namespace
+
+template <>
+BuiltIn define<schema::ReduceMax>() {
+  return reduction<schema::ReduceMax, Kind::maximum>(kAnyInputs);
+}
+
+template <>
+BuiltIn define<schema::ReduceMin>() {
+  return reduction<schema::ReduceMin, Kind::minimum>(kAnyInputs);
+}
+
+template <>
+BuiltIn define<schema::ReduceSum>() {
+  return reduction<schema::ReduceSum, Kind::sum>(kNumericInputs);
+}
+
+template <>
+BuiltIn define<schema::ReduceMean>() {
+  return reduction<schema::ReduceMean, Kind::mean>(kNumericInputs);
+}
+
+}  // namespace winnow::internal
