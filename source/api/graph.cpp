@@ -1,5 +1,6 @@
 // Graphs and their builder.
 #include "api/boundary.hpp"
+#include "optimize/optimizer.hpp"
 
 using namespace winnow::internal;
 
@@ -34,8 +35,8 @@ winnow_status winnow_graph_optimize(winnow_context* context, const winnow_graph*
                                     winnow_graph** optimized, winnow_error* error) {
   return guarded(error, [&] {
     winnow_graph*& result = result_handle(optimized, "optimized");
-    result = new_handle(Shared<Graph>(const_cast<Graph&>(required(unwrap(graph), "graph"))));
-    (void)context;
+    const Graph& file = required(unwrap(graph), "graph");
+    result = new_handle(optimized_file(file, context_or_default(context)->environment()));
   });
 }
 

@@ -27,6 +27,8 @@ class Creator {
   // The operator's member of the schema's union; Custom for a plugin's.
   schema::Parameters tag() const { return tag_; }
   bool is_plugin() const { return tag_ == schema::Parameters::Custom; }
+  // Whether equal inputs surely give equal outputs, and executing it has no other effect.
+  bool is_pure() const { return !is_plugin(); }
 
   // The port of input `index`; a variadic port stands for all inputs from its place on.
   const winnow_port& input_port(size_t index) const {

@@ -52,6 +52,13 @@ class Writer {
     return {file_.GetBufferPointer(), file_.GetSize()};
   }
 
+  std::span<const uint8_t> write(schema::Parameters tag,
+                                 std::span<const winnow_attribute> attributes) {
+    const Offset<void> table = built_in_table(attributes);
+    file_.Finish(schema::CreateOp(file_, 0, tag, table));
+    return {file_.GetBufferPointer(), file_.GetSize()};
+  }
+
  private:
   // flatbuffers only asserts on a buffer past 2 GiB.
   void make_room(size_t size) const { check_graph_size(uint64_t{file_.GetSize()} + size); }
@@ -190,6 +197,14 @@ Shared<Graph> write_graph(Environment& environment, const GraphParts& parts) {
   constexpr size_t kUsualStructure = 1024;
   Writer writer(environment.allocator(), kUsualStructure + parts.constant_bytes);
   return make_counted<Graph>(environment.allocator(), environment, writer.write(parts), false);
+}
+
+const schema::Op& write_op(schema::Parameters tag, std::span<const winnow_attribute> attributes,
+                           Pool& pool, const Allocator& allocator) {
+  constexpr size_t kUsualSize = 256;
+  Writer writer(allocator, kUsualSize);
+  const std::span bytes = writer.write(tag, attributes);
+  return *flatbuffers::GetRoot<schema::Op>(pool.copy(bytes.data(), bytes.size()));
 }
 
 }  // namespace winnow::internal

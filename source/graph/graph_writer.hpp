@@ -28,4 +28,8 @@ struct GraphParts {
 
 Shared<Graph> write_graph(Environment& environment, const GraphParts& parts);
 
+// A built-in op with no name and no tensors, in `pool`. The attributes have been resolved.
+const schema::Op& write_op(schema::Parameters tag, std::span<const winnow_attribute> attributes,
+                           Pool& pool, const Allocator& allocator);
+
 }  // namespace winnow::internal

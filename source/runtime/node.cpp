@@ -1,6 +1,5 @@
 #include "runtime/node.hpp"
 
-#include "core/stored_tensor.hpp"
 #include "graph/graph.hpp"
 
 namespace winnow::internal {
@@ -24,8 +23,6 @@ Node::Node(NodeHost& host, Workspace& workspace, const Creator& creator, const s
     if (sets_shape(i) && !inputs[i]->is_constant) watched_[watched_count++] = inputs_[i];
   }
   watched_ = watched_.first(watched_count);
-  info_.type = creator.info().type;
-  info_.name = text_of(op.name());
 }
 
 bool Node::sets_shape(size_t input) const {

@@ -3,7 +3,6 @@
 #include "base/arithmetic.hpp"
 #include "base/versioned_struct.hpp"
 #include "core/attributes.hpp"
-#include "core/stored_tensor.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -23,27 +22,9 @@ void call_plugin(const Callback& callback) {
        error.message[0] != '\0' ? error.message : "the plugin failed without a message");
 }
 
-winnow_attribute read_attribute(const schema::Attribute& stored, Pool& pool) {
-  const char* name = stored.name()->c_str();
-  if (stored.integer()) return winnow_int(name, *stored.integer());
-  if (stored.real()) return winnow_float(name, *stored.real());
-  if (stored.boolean()) return winnow_bool(name, *stored.boolean() ? 1 : 0);
-  if (stored.text() != nullptr) return winnow_string(name, stored.text()->c_str());
-  if (const auto* list = stored.integers()) return winnow_ints(name, list->data(), list->size());
-  if (const auto* list = stored.reals()) return winnow_floats(name, list->data(), list->size());
-  if (stored.tensor() == nullptr) reject("attribute %s has no value", name);
-  const Tensor tensor = read_constant(*stored.tensor(), pool);
-  const winnow_tensor view{tensor.data, tensor.dtype, tensor.rank(),
-                           span_of(stored.tensor()->shape()).data(), nullptr};
-  return winnow_tensor_value(name, pool.copy(&view, 1));
-}
-
-std::span<winnow_attribute> read_attributes(const schema::Custom& custom, const winnow_op_info& op,
-                                            Pool& pool) {
-  const auto* stored = custom.attributes();
-  const std::span given = pool.array<winnow_attribute>(stored != nullptr ? stored->size() : 0);
-  for (uint32_t i = 0; i < given.size(); ++i) given[i] = read_attribute(*stored->Get(i), pool);
-  const std::span attributes = resolve_attributes(op, given, pool);
+std::span<winnow_attribute> attributes_with_defaults(const schema::Op& stored,
+                                                     const winnow_op_info& op, Pool& pool) {
+  const std::span attributes = read_attributes(stored, op, pool);
   for (size_t i = 0; i < attributes.size(); ++i) {
     winnow_attribute fallback = op.attributes[i].default_value;
     if (attributes[i].kind != WINNOW_ATTRIBUTE_NONE || fallback.kind == WINNOW_ATTRIBUTE_NONE) {
@@ -58,9 +39,9 @@ std::span<winnow_attribute> read_attributes(const schema::Custom& custom, const 
 class PluginExecution final : public Execution {
  public:
   PluginExecution(const winnow_op_definition& definition, const winnow_op_info& info,
-                  const schema::Custom& custom, const Allocator& allocator)
+                  const schema::Op& op, const Allocator& allocator)
       : definition_(definition), pool_(allocator), inputs_(allocator) {
-    const std::span attributes = read_attributes(custom, info, pool_);
+    const std::span attributes = attributes_with_defaults(op, info, pool_);
     if (definition_.create == nullptr) {
       state_ = definition_.user_data;
       return;
@@ -112,8 +93,7 @@ class PluginCreator final : public Creator {
         definition_(definition) {}
 
   Owned<Execution> create(const schema::Op& op, const Allocator& allocator) const override {
-    return make_owned<PluginExecution>(allocator, definition_, info(), *op.op_as_Custom(),
-                                       allocator);
+    return make_owned<PluginExecution>(allocator, definition_, info(), op, allocator);
   }
 
  private:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/node.hpp"
-#include "runtime/plan.hpp"
+#include "runtime/schedule.hpp"
 #include "runtime/tensor_memory.hpp"
 
 namespace winnow::internal {
@@ -20,9 +20,17 @@ class OutputPlaces {
 
 class Program final : NodeHost {
  public:
-  // The graph, the workspace and `places` outlive the program.
-  Program(const Graph& graph, const Plan& plan, std::span<const TensorId> outputs,
-          Workspace& workspace, OutputPlaces& places, const Allocator& allocator);
+  // All that it refers to outlives the program.
+  struct Settings {
+    const Registry& registry;
+    const Allocator& allocator;
+    Workspace& workspace;
+    bool optimizes;
+  };
+
+  // `outputs` are places among the file's outputs. The file and `places` outlive the program.
+  Program(const Graph& file, std::span<const size_t> outputs, const Settings& settings,
+          OutputPlaces& places);
 
   // The caller sets the inputs' tensors, and moves `changed_at` on when a layout is new.
   Value& input(size_t index) { return values_[index]; }
@@ -50,14 +58,15 @@ class Program final : NodeHost {
   static constexpr uint64_t kNever = UINT64_MAX;
 
   // Setting up (program_setup.cpp).
-  void add_node(const Plan::Step& step, const Plan& plan, std::span<Value*> value_of);
+  void add_node(const ir::Node& source, const Schedule::Step& step);
+  void add_outputs();
 
   // Running (program.cpp).
   void run_step(size_t step);
   void run_timed_steps();
   void lay_out_memory();
   std::byte* place(Value& value) override;
-  bool has_several_nodes() const override { return graph_.nodes().size() > 1; }
+  bool has_several_nodes() const override { return graph_.file().nodes().size() > 1; }
 
   // Inference (program_inference.cpp).
   void mark_inputs_known();
@@ -65,15 +74,12 @@ class Program final : NodeHost {
   void count_growth(size_t step);
   [[noreturn]] void refuse_size(TensorMemory::Peak peak);
 
-  const Graph& graph_;
   Workspace& workspace_;
   OutputPlaces& places_;
   const Allocator& allocator_;
-  Pool pool_;
-  // The inputs, then the constants, then the nodes' results in order, and last one that stands for
-  // every input that is left out.
+  ir::Graph graph_;
+  // One for each of the graph's, and one more that stands for every input that is left out.
   std::span<Value> values_;
-  std::span<const char*> value_names_;
   std::span<bool> sets_shape_;  // for each input
   std::span<Value*> outputs_;
   TensorMemory memory_;

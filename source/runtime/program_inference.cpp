@@ -135,10 +135,11 @@ void Program::refuse_size(TensorMemory::Peak peak) {
                ? value.known_size()
                : 0;
   };
-  const auto largest = std::ranges::max_element(values_, {}, size_at_peak);
+  const auto largest =
+      std::ranges::max_element(values_.first(values_.size() - 1), {}, size_at_peak);
   workspace_.budget.refuse(Message().add(
       "the graph's tensors need %" PRId64 " bytes at once, and the largest is '%s', of shape %s",
-      peak.bytes, value_names_[static_cast<size_t>(largest - values_.begin())],
+      peak.bytes, graph_.values()[static_cast<size_t>(largest - values_.begin())]->name,
       describe(largest->tensor.shape).c_str()));
 }
 

@@ -1,98 +1,109 @@
-// Making a program from a graph and its plan.
-#include "core/stored_tensor.hpp"
+// Making a program from a graph.
+#include "optimize/optimizer.hpp"
 #include "runtime/program.hpp"
 
 namespace winnow::internal {
+namespace {
 
-Program::Program(const Graph& graph, const Plan& plan, std::span<const TensorId> outputs,
-                 Workspace& workspace, OutputPlaces& places, const Allocator& allocator)
-    : graph_(graph),
-      workspace_(workspace),
+// A lone node has nothing to gain, and many sessions are of one operator.
+const ir::Graph& prepared(ir::Graph& graph, bool optimizes) {
+  if (optimizes && graph.nodes().size() > 1) optimize(graph);
+  return graph;
+}
+
+}  // namespace
+
+Program::Program(const Graph& file, std::span<const size_t> outputs, const Settings& settings,
+                 OutputPlaces& places)
+    : workspace_(settings.workspace),
       places_(places),
-      allocator_(allocator),
-      pool_(allocator),
-      values_(pool_.array<Value>(plan.uses.size() + 1)),
-      value_names_(pool_.array<const char*>(values_.size())),
-      sets_shape_(pool_.array<bool>(graph.info().input_count)),
-      outputs_(pool_.array<Value*>(outputs.size())),
-      memory_(values_, plan.steps.size(), workspace, pool_, allocator),
-      nodes_(allocator),
-      node_infos_(pool_.array<const winnow_node_info*>(plan.steps.size())) {
-  Vector<Value*> value_of(plan.uses.size(), nullptr, allocator);
-  size_t count = 0;
-  const auto add_value = [&](size_t tensor) -> Value& {
-    Value& value = values_[count];
-    value_names_[count++] = graph.tensor_names()[tensor];
-    value.output = plan.uses[tensor].output;
-    value.is_constant = plan.uses[tensor].is_constant;
-    value.outlasts_run = plan.uses[tensor].outlasts_run;
-    return *(value_of[tensor] = &value);
-  };
-  for (size_t i = 0; i < sets_shape_.size(); ++i) {
-    add_value(i);
-    sets_shape_[i] = plan.uses[i].sets_shape;
-  }
-  for (const Tensor& constant : graph.constants()) {
-    Value& value = add_value(count);
-    value.tensor = constant;
-    value.byte_size = constant.byte_size();
+      allocator_(settings.allocator),
+      graph_(file, settings.registry, outputs, allocator_),
+      values_(graph_.pool().array<Value>(prepared(graph_, settings.optimizes).values().size() + 1)),
+      sets_shape_(graph_.pool().array<bool>(graph_.inputs().size())),
+      outputs_(graph_.pool().array<Value*>(outputs.size())),
+      memory_(values_, graph_.nodes().size(), workspace_, graph_.pool(), allocator_),
+      nodes_(allocator_),
+      node_infos_(graph_.pool().array<const winnow_node_info*>(graph_.nodes().size())) {
+  const Schedule schedule(graph_, settings.optimizes);
+  for (const ir::Value* source : graph_.values()) {
+    const auto index = static_cast<size_t>(source->index);
+    Value& value = values_[index];
+    value.is_constant = schedule.uses[index].is_constant;
+    value.outlasts_run = schedule.uses[index].outlasts_run;
+    if (index < sets_shape_.size()) sets_shape_[index] = schedule.uses[index].sets_shape;
+    if (!source->is_constant) continue;
+    value.tensor = source->tensor();
+    value.byte_size = value.tensor.byte_size();
   }
   values_.back().is_constant = true;
-  for (const Plan::Step& step : plan.steps) {
-    for (const TensorId tensor : step.node.outputs) {
-      if (tensor == kNoTensor || !plan.uses[static_cast<size_t>(tensor)].wanted) continue;
-      Value& value = add_value(static_cast<size_t>(tensor));
-      value.first_step = value.last_step = static_cast<int>(nodes_.size());
-    }
-    add_node(step, plan, value_of);
-  }
+  nodes_.reserve(graph_.nodes().size());
+  for (const ir::Node* node : graph_.nodes()) add_node(*node, schedule.steps[nodes_.size()]);
+  add_outputs();
+}
+
+// An output that may be a view is copied out at the end, so that it is always dense and never
+// depends on an input's memory. So is a folded one, which must last.
+void Program::add_outputs() {
   size_t copies = 0;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    outputs_[i] = value_of[static_cast<size_t>(outputs[i])];
-    outputs_[i]->last_step = static_cast<int>(nodes_.size());
-    copies += outputs_[i]->output != static_cast<int>(i) ? 1 : 0;
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const ir::Value& source = *graph_.outputs()[i];
+    Value& value = *(outputs_[i] = &values_[static_cast<size_t>(source.index)]);
+    value.last_step = static_cast<int>(nodes_.size());
+    if (source.producer == nullptr || source.producer->traits().makes_views || value.is_constant ||
+        value.output != kNone) {
+      ++copies;
+    } else {
+      value.output = static_cast<int>(i);
+    }
   }
   foresees_ = nodes_.size() > 1 || copies > 1;
 }
 
-void Program::add_node(const Plan::Step& step, const Plan& plan, std::span<Value*> value_of) {
+void Program::add_node(const ir::Node& source, const Schedule::Step& step) {
+  Pool& pool = graph_.pool();
   // Gives the value and name of each port's tensor, and `absent` where it has none.
-  const auto connect = [&](std::span<const TensorId> tensors, size_t port_count, Value* absent) {
-    const std::span values = pool_.array<Value*>(std::max(tensors.size(), port_count));
-    const std::span names = pool_.array<const char*>(values.size());
+  const auto connect = [&](ir::Values tensors, size_t port_count, Value* absent) {
+    const std::span values = pool.array<Value*>(std::max(tensors.size(), port_count));
+    const std::span names = pool.array<const char*>(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      const bool named = i < tensors.size() && tensors[i] != kNoTensor;
-      const auto id = static_cast<size_t>(named ? tensors[i] : 0);
-      const bool used = named && plan.uses[id].wanted;
-      values[i] = used ? value_of[id] : absent;
-      names[i] = used ? graph_.tensor_names()[id] : "";
+      const bool is_used = i < tensors.size() && tensors[i] != nullptr && tensors[i]->index >= 0;
+      values[i] = is_used ? &values_[static_cast<size_t>(tensors[i]->index)] : absent;
+      names[i] = is_used ? tensors[i]->name : "";
     }
     return std::pair(values, names.data());
   };
-  const winnow_op_info& op = step.creator->info();
-  const auto [inputs, input_names] = connect(step.node.inputs, op.input_count, &values_.back());
-  const auto [outputs, output_names] = connect(step.node.outputs, op.output_count, nullptr);
+  const winnow_op_info& op = source.creator->info();
+  const auto [inputs, input_names] = connect(source.inputs, op.input_count, &values_.back());
+  const auto [outputs, output_names] = connect(source.outputs, op.output_count, nullptr);
+  const auto number = static_cast<int>(nodes_.size());
   for (Value* input : inputs) {
-    if (!step.creator->traits().reads_only_shapes)
-      input->last_step = static_cast<int>(nodes_.size());
+    if (!source.traits().reads_only_shapes) input->last_step = number;
+  }
+  for (Value* output : outputs) {
+    if (output != nullptr) output->first_step = output->last_step = number;
   }
   try {
     NodeHost& host = *this;
-    nodes_.push_back(make_owned<Node>(allocator_, host, workspace_, *step.creator, *step.node.op,
-                                      inputs, outputs, pool_, allocator_));
+    nodes_.push_back(make_owned<Node>(allocator_, host, workspace_, *source.creator, *source.op,
+                                      inputs, outputs, pool, allocator_));
   } catch (const Error& failure) {
-    fail_in_node(op.type, text_of(step.node.op->name()), failure.status(), failure.what());
+    fail_in_node(op.type, source.name, failure.status(), failure.what());
   }
   Node& node = *nodes_.back();
   node.feeds_shapes = step.feeds_shapes;
-  node.info().op_index = step.op_index;
-  node.info().folded = step.folded ? 1 : 0;
-  node.info().inputs = input_names;
-  node.info().input_count = inputs.size();
-  node.info().outputs = output_names;
-  node.info().output_count = outputs.size();
+  node.info() = {sizeof(winnow_node_info),
+                 op.type,
+                 source.name,
+                 input_names,
+                 inputs.size(),
+                 output_names,
+                 outputs.size(),
+                 0,
+                 source.op_index,
+                 step.is_folded ? 1 : 0};
   node_infos_[nodes_.size() - 1] = &node.info();
-  has_plugin_ |= step.creator->is_plugin();
+  has_plugin_ |= source.creator->is_plugin();
 }
 
 }  // namespace winnow::internal

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/address_set.hpp"
+#include "runtime/context.hpp"
 #include "runtime/program.hpp"
 
 namespace winnow::internal {
@@ -11,7 +12,8 @@ namespace winnow::internal {
 class Session final : OutputPlaces {
  public:
   // No `output_names` means all outputs.
-  Session(Context& context, const Graph& graph, std::span<const char* const> output_names);
+  Session(Context& context, const Graph& graph, std::span<const char* const> output_names,
+          bool optimizes);
   ~Session();
 
   const Allocator& allocator() const { return context_->allocator(); }
@@ -66,7 +68,7 @@ class Session final : OutputPlaces {
   }
 
   // Setting up (session_setup.cpp).
-  Vector<TensorId> choose_outputs(std::span<const char* const> names);
+  Vector<size_t> choose_outputs(std::span<const char* const> names);
 
   // Running (session.cpp).
   template <class Attempt>

@@ -34,14 +34,17 @@ Vector<size_t> order_by_name(std::span<const winnow_tensor_info> outputs,
 
 }  // namespace
 
-Session::Session(Context& context, const Graph& graph, std::span<const char* const> output_names)
+Session::Session(Context& context, const Graph& graph, std::span<const char* const> output_names,
+                 bool optimizes)
     : context_(context),
       graph_(graph),
       pool_(context.allocator()),
       workspace_(context.allocator(), context.memory_limit()) {
-  const Vector<TensorId> outputs = choose_outputs(output_names);
+  const Vector<size_t> outputs = choose_outputs(output_names);
   OutputPlaces& places = *this;
-  program_.emplace(graph, Plan(graph, context, outputs), outputs, workspace_, places, allocator());
+  program_.emplace(graph, outputs,
+                   Program::Settings{context.registry(), allocator(), workspace_, optimizes},
+                   places);
   inputs_ = pool_.array<Input>(graph.info().input_count);
   for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].value = &program_->input(i);
   outputs_ = pool_.array<Output>(outputs.size());
@@ -60,21 +63,21 @@ Session::~Session() {
   for (Output& output : outputs_) workspace_.budget.release(output.lent);
 }
 
-Vector<TensorId> Session::choose_outputs(std::span<const char* const> names) {
+Vector<size_t> Session::choose_outputs(std::span<const char* const> names) {
   const std::span declared(graph_->info().outputs, graph_->info().output_count);
   const std::span chosen =
       pool_.array<winnow_tensor_info>(names.empty() ? declared.size() : names.size());
   const Vector<size_t> order =
       order_by_name(declared.first(names.empty() ? 0 : declared.size()), allocator());
-  Vector<TensorId> tensors(chosen.size(), allocator());
+  Vector<size_t> places(chosen.size(), allocator());
   for (size_t i = 0; i < chosen.size(); ++i) {
     const size_t index = names.empty() ? i : find_output(declared, order, names[i]);
     chosen[i] = declared[index];
-    tensors[i] = graph_->outputs()[index];
+    places[i] = index;
   }
   info_.outputs = chosen.data();
   info_.output_count = chosen.size();
-  return tensors;
+  return places;
 }
 
 }  // namespace winnow::internal

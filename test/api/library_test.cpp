@@ -36,12 +36,12 @@ TEST_CASE("the tests reach vector code as well as plain code") {
 
 TEST_CASE("statuses and types have names") {
   Texts statuses;
-  for (winnow_status status = -1; status <= 9; ++status) {
+  for (winnow_status status = -1; status <= 10; ++status) {
     statuses.emplace_back(winnow_status_name(status));
   }
   CHECK(statuses == Texts{"unknown", "ok", "invalid_argument", "invalid_graph", "unsupported",
                           "limit_exceeded", "out_of_memory", "buffer_too_small", "plugin_error",
-                          "internal_error", "unknown"});
+                          "internal_error", "cancelled", "unknown"});
   Texts types;
   for (winnow_dtype dtype = -1; dtype <= 14; ++dtype) {
     types.push_back(winnow_dtype_name(dtype) + (" " + std::to_string(winnow_dtype_size(dtype))));

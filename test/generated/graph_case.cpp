@@ -224,6 +224,26 @@ void GraphCase::infer(Session& session, const std::vector<PlacedInput>& inputs) 
   }
 }
 
+void GraphCase::compare_with_unoptimized(const Graph& graph,
+                                         const std::vector<PlacedInput>& inputs) const {
+  const std::vector<winnow_tensor> tensors = tensors_of(inputs);
+  const auto results_of = [&](const Graph& source, Optimizer optimizer) {
+    Session session(context_, source, {}, optimizer);
+    Arrays results;
+    for (const Tensor& result : session.run({tensors.begin(), tensors.end()})) {
+      results.emplace_back(result.get());
+    }
+    return results;
+  };
+  const Arrays expected = results_of(graph, Optimizer::off);
+  if (results_of(graph, Optimizer::on) != expected) {
+    throw Finding(description() + "the optimiser changes a bit");
+  }
+  if (results_of(graph.optimized(context_), Optimizer::off) != expected) {
+    throw Finding(description() + "the optimised file changes a bit");
+  }
+}
+
 std::string GraphCase::description() const {
   constexpr const char* kRoles[] = {"input", "declared input", "constant", "result", "output"};
   std::string text;
@@ -263,12 +283,14 @@ void try_chosen_graph(std::span<const uint8_t> bytes) {
   }
   if (graph.is_empty()) return;
   try {
-    Session session(context, graph.build(context));
+    const Graph built = graph.build(context);
+    Session session(context, built);
     const std::vector<PlacedInput> inputs = graph.placed_inputs(Fence::none);
     graph.run(session, inputs);
     graph.run(session, inputs);
     graph.infer(session, inputs);
     graph.run(session, inputs);
+    graph.compare_with_unoptimized(built, inputs);
   } catch (const Error& error) {
     if (error.status() != WINNOW_LIMIT_EXCEEDED) throw Finding(graph.description() + error.what());
   }

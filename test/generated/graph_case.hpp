@@ -36,6 +36,8 @@ class GraphCase {
            Fence fence = Fence::none) const;
   // Checks that shape inference tells no untruth.
   void infer(Session& session, const std::vector<PlacedInput>& inputs) const;
+  // Checks that the optimiser changes no bit, in a session and in the file that it writes.
+  void compare_with_unoptimized(const Graph& graph, const std::vector<PlacedInput>& inputs) const;
 
   std::string description() const;
 

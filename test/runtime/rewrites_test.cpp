@@ -93,6 +93,31 @@ TEST_CASE("a reduction joins the search of the same lines, if that changes no bi
   CHECK(running(session_with("ReduceMax", {{"axis", 0}})).size() == 3);
 }
 
+TEST_CASE(
+    "static shapes become constants, equal nodes become one, and all that can be switched off") {
+  const Context context(1);
+  Builder builder(context);
+  builder.add_input("x", WINNOW_FLOAT32, {2, 3}).add_node("Shape", {"x"}, {"shape"});
+  builder.add_node("ReduceMax", {"shape"}, {"longest"}, {{"keepdims", false}});
+  builder.add_node("TopK", {"x", "longest"}, {"a"})
+      .add_node("TopK", {"x", "longest"}, {"b", "at"}, {{"axis", -1}});
+  builder.add_node("Neg", {"x"}, {"unused"});
+  const Graph graph =
+      builder.add_output("a").add_output("b").add_output("at").add_output("longest").build();
+  const Array sorted = float32s({2, 3}, {2, 1, 0, 5, 4, 3});
+  const Arrays expected = {sorted, sorted, int64s({2, 3}, {2, 1, 0, 2, 1, 0}), int64s({}, {3})};
+
+  Session optimized(context, graph);
+  CHECK(optimized.info().node_count == 1);
+  CHECK(run(optimized, {counting({2, 3})}) == expected);
+  Session as_written(context, graph, {}, Optimizer::off);
+  CHECK(running(as_written) == Texts{"Shape", "ReduceMax", "TopK", "TopK"});
+  CHECK(run(as_written, {counting({2, 3})}) == expected);
+  Session from_file(context, graph.optimized(context), {"a", "b", "at", "longest"}, Optimizer::off);
+  CHECK(running(from_file) == Texts{"TopK", "Identity"});
+  CHECK(run(from_file, {counting({2, 3})}) == expected);
+}
+
 TEST_CASE("views take no memory") {
   const Context context(1);
   Builder builder = builder_with_x(context);

@@ -1,0 +1,11 @@
+// From an editable graph back to a file.
+#pragma once
+
+#include "graph/editable_graph.hpp"
+
+namespace winnow::internal::ir {
+
+// The graph has all of its file's outputs, is sorted, and has named its values.
+Shared<internal::Graph> export_graph(Graph& graph, Environment& environment);
+
+}  // namespace winnow::internal::ir

@@ -1,0 +1,35 @@
+#include "optimize/optimizer.hpp"
+
+#include <numeric>
+
+#include "graph/graph_export.hpp"
+#include "optimize/passes.hpp"
+
+namespace winnow::internal {
+namespace {
+
+constexpr void (*kPasses[])(ir::Graph&) = {
+    ir::fold_constants,
+    ir::share_duplicates,
+    ir::merge_extremes,
+};
+
+}  // namespace
+
+void optimize(ir::Graph& graph) {
+  for (const auto pass : kPasses) {
+    pass(graph);
+    graph.sort();
+  }
+  graph.name_values();
+}
+
+Shared<Graph> optimized_file(const Graph& file, Environment& environment) {
+  Vector<size_t> outputs(file.outputs().size(), environment.allocator());
+  std::iota(outputs.begin(), outputs.end(), 0);
+  ir::Graph graph(file, environment.registry(), outputs, environment.allocator());
+  optimize(graph);
+  return ir::export_graph(graph, environment);
+}
+
+}  // namespace winnow::internal

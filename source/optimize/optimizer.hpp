@@ -1,0 +1,14 @@
+// Rewrites a graph into one that gives the same bits sooner.
+#pragma once
+
+#include "graph/editable_graph.hpp"
+
+namespace winnow::internal {
+
+// Leaves the graph sorted, and its values named. In a build without the optimiser it does nothing.
+void optimize(ir::Graph& graph);
+
+// The same from file to file, for all outputs. In such a build it fails with WINNOW_UNSUPPORTED.
+Shared<Graph> optimized_file(const Graph& file, Environment& environment);
+
+}  // namespace winnow::internal

@@ -1,0 +1,13 @@
+// The optimiser's passes, each in the file of its name. A pass finds the graph sorted, and changes
+// no bit of any output. An error that only a dropped element would have raised may vanish.
+#pragma once
+
+#include "graph/editable_graph.hpp"
+
+namespace winnow::internal::ir {
+
+void fold_constants(Graph& graph);
+void share_duplicates(Graph& graph);
+void merge_extremes(Graph& graph);
+
+}  // namespace winnow::internal::ir
