@@ -7,8 +7,10 @@ add_library(winnow_reference STATIC
   reference/array.cpp
   reference/call.cpp
   reference/element.cpp
+  reference/elementwise.cpp
   reference/fused.cpp
   reference/moving.cpp
+  reference/numbers.cpp
   reference/gathering.cpp
   reference/indexing.cpp
   reference/operators.cpp

@@ -9,10 +9,16 @@
 
 namespace winnow::internal {
 
+// How a result follows input 0, with any other inputs held fixed. A nearly rising one may step back
+// by a few units in the last place.
+enum class Monotony : uint8_t { none, rising, nearly_rising };
+
 struct OpTraits {
   bool makes_views = false;        // outputs may be views of input 0
   bool checks_values = false;      // `execute` may refuse an input even when the outputs are empty
   bool reads_only_shapes = false;  // and none of its inputs' elements
+  bool is_elementwise = false;     // each result depends only on the elements that broadcast to it
+  Monotony monotony = Monotony::none;
 };
 
 class Creator {

@@ -44,9 +44,14 @@ winnow_operators(ScatterElements ScatterND FILES index/scatter.cpp ${indexed})
 winnow_operators(Compress FILES index/compress.cpp KERNELS coordinates gather)
 winnow_operators(Hardmax FILES select/hardmax.cpp KERNELS arg_max coordinates)
 
-winnow_operators(Add Sub Mul Div Mod Min Max Neg Abs Floor Clip Exp Log Sqrt Sigmoid Equal Less
-  LessOrEqual Greater GreaterOrEqual And Or Not Where Cast
-  FILES math/elementwise.cpp KERNELS elementwise)
+# The element-wise operators are the rows of a table.
+set(table ${CMAKE_CURRENT_SOURCE_DIR}/../kernels/elementwise/operator_table.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(READ ${table} rows)
+string(REGEX MATCHALL "\nWINNOW_(OPERATOR|MIRROR)\\([A-Za-z0-9]+" elementwise_names "${rows}")
+list(TRANSFORM elementwise_names REPLACE "^[^(]+\\(" "")
+winnow_operators(${elementwise_names} Cast
+  FILES math/elementwise.cpp math/element_step.cpp KERNELS elementwise)
 winnow_operators(DequantizeLinear FILES math/dequantize_linear.cpp KERNELS elementwise)
 winnow_operators(ReduceMax ReduceMin ReduceSum ReduceMean
   FILES math/reduce.cpp KERNELS accumulate arg_max)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reference/call.hpp"
+#include "reference/elementwise.hpp"
 
 namespace winnow::test {
 namespace {
@@ -38,20 +38,19 @@ Judgement of_resize(const reference::Call& call, const Shape& resized) {
 }
 
 Judgement of_floats(const std::string& op, const reference::Call& call, winnow_dtype dtype) {
-  if (is_among(op, {"Exp", "Log", "Sigmoid"})) {
-    Tolerance tolerance = last_places(dtype, winnow_dtype_size(dtype) == 2 ? 1 : 3);
-    if (op == "Sigmoid") tolerance.absolute += dtype == WINNOW_FLOAT64 ? 1e-307 : 2e-38;
-    return rounded(true, tolerance);
+  if (reference::elementwise_rows().contains(op)) {
+    const reference::ElementwiseRow& row = reference::elementwise_rows().at(op);
+    if (row.moves_bits) return {};
+    const Tolerance tolerance = elementwise_tolerance(op, dtype);
+    return row.last_places != 0 ? rounded(true, tolerance) : Judgement{true, tolerance};
   }
   if (op.ends_with("Softmax")) return of_softmax(call.inputs[0]);
   if (is_among(op, {"ReduceSum", "ReduceMean", "CumSum"})) {
     return rounded(has_small_integers(call.inputs[0]), last_places(dtype, 1));
   }
-  const bool computes =
-      op.starts_with("Scatter")
-          ? call.text("reduction", "none") != "none"
-          : is_among(op, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Clip", "Neg", "Abs",
-                          "Floor", "Sqrt", "Cast", "DequantizeLinear", "Detect"});
+  const bool computes = op.starts_with("Scatter")
+                            ? call.text("reduction", "none") != "none"
+                            : is_among(op, {"Cast", "DequantizeLinear", "Detect"});
   return {true, computes ? std::optional(Tolerance{}) : std::nullopt};
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "generated/draft.hpp"
+#include "reference/elementwise.hpp"
 
 namespace winnow::test {
 namespace {
@@ -268,7 +269,7 @@ void pad(Draft& draft) {
 
 // ---- Arithmetic ----
 
-void broadcasting(Draft& draft) {
+void elementwise(Draft& draft) {
   const Shape shape = draft.any();
   const uint32_t last = draft.op.inputs[draft.op.input_count - 1].flags;
   size_t count = draft.op.input_count;
@@ -276,6 +277,12 @@ void broadcasting(Draft& draft) {
   for (size_t input = 1; input < count; ++input) {
     const bool leaves_out = (last & WINNOW_PORT_OPTIONAL) != 0 && draft.choices.one_in(3);
     leaves_out ? draft.give({}) : draft.patterned(narrowed(draft, shape));
+  }
+  for (const winnow_attribute_info& info :
+       std::span(draft.op.attributes, draft.op.attribute_count)) {
+    if (info.kind == WINNOW_ATTRIBUTE_FLOAT && draft.choices.one_in(2)) {
+      draft.set({info.name, draft.choices.pick({0.0, 0.25, 1.0, -1.5, 3.0})});
+    }
   }
 }
 
@@ -398,10 +405,8 @@ Recipes all_recipes() {
   share(along_axis,
         {"ArgMax", "ArgMin", "Mode", "Sort", "Median", "Hardmax", "Softmax", "LogSoftmax"});
   share(with_k, {"TopK", "KthValue"});
-  share(alone,
-        {"Identity", "NonZero", "Neg", "Abs", "Floor", "Exp", "Log", "Sqrt", "Sigmoid", "Not"});
-  share(broadcasting, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Clip", "Equal", "Less",
-                       "LessOrEqual", "Greater", "GreaterOrEqual", "And", "Or", "Where"});
+  share(alone, {"Identity", "NonZero"});
+  for (const auto& [op, row] : reference::elementwise_rows()) recipes[op] = elementwise;
   share(reduction, {"ReduceMax", "ReduceMin", "ReduceSum", "ReduceMean"});
   return recipes;
 }

@@ -1,39 +1,40 @@
 // The operators that work element by element, Cast and DequantizeLinear.
+#include <span>
+
+#include "reference/elementwise.hpp"
 #include "support/sweeps.hpp"
 
 namespace winnow::test {
 namespace {
 
+using reference::elementwise_rows;
 using reference::is_float;
-using Names = std::vector<std::string>;
 
 constexpr winnow_status kInvalid = WINNOW_INVALID_ARGUMENT;
-const Names kUnary = {"Neg", "Abs", "Floor", "Exp", "Log", "Sqrt", "Sigmoid", "Not"};
-const Names kOthers = {"Add",
-                       "Sub",
-                       "Mul",
-                       "Div",
-                       "Mod",
-                       "Min",
-                       "Max",
-                       "Clip",
-                       "Equal",
-                       "Less",
-                       "LessOrEqual",
-                       "Greater",
-                       "GreaterOrEqual",
-                       "And",
-                       "Or",
-                       "Where"};
 
-bool is_among(const std::string& op, const Names& names) {
-  return std::find(names.begin(), names.end(), op) != names.end();
+const winnow_op_info& info_of(const std::string& op) {
+  static const Context kContext(1);
+  return kContext.op(op);
 }
 
-bool takes(const std::string& op, winnow_dtype dtype) {
-  if (is_among(op, {"And", "Or", "Not"})) return dtype == WINNOW_BOOL;
-  if (is_among(op, {"Floor", "Exp", "Log", "Sqrt", "Sigmoid"})) return is_float(dtype);
-  return dtype != WINNOW_BOOL || !is_among(op, {"Add", "Sub", "Mul", "Div", "Mod", "Neg", "Abs"});
+bool has_flag(const winnow_port& port, uint32_t flag) { return (port.flags & flag) != 0; }
+
+bool takes(const winnow_port& port, winnow_dtype dtype) {
+  return port.dtypes == 0 || (port.dtypes >> dtype & 1) != 0;
+}
+
+// The first input that shares its type, or else the first of all.
+const winnow_port& main_port(const winnow_op_info& info) {
+  for (const winnow_port& port : std::span(info.inputs, info.input_count)) {
+    if (has_flag(port, WINNOW_PORT_SHARED_TYPE)) return port;
+  }
+  return info.inputs[0];
+}
+
+winnow_dtype type_for(const winnow_port& port, Random& random) {
+  winnow_dtype dtype = WINNOW_FLOAT32;
+  while (!takes(port, dtype) || random.one_in(2)) dtype = random.pick(kAllTypes);
+  return dtype;
 }
 
 // Extremes, any bits at all, and small numbers that often tie.
@@ -59,48 +60,67 @@ Shape part_of(Shape shape, Random& random) {
   return shape;
 }
 
-Tolerance tolerance_of(const std::string& op, winnow_dtype dtype) {
-  if (!is_among(op, {"Exp", "Log", "Sigmoid"})) return {};
-  Tolerance tolerance = last_places(dtype, winnow_dtype_size(dtype) == 2 ? 1 : 3);
-  if (op == "Sigmoid" && dtype != WINNOW_FLOAT64) tolerance.absolute += 2e-38;
-  return tolerance;
+void vary_attributes(Case& test, const winnow_op_info& op, Random& random) {
+  for (const winnow_attribute_info& info : std::span(op.attributes, op.attribute_count)) {
+    const bool has_default = info.default_value.kind != WINNOW_ATTRIBUTE_NONE;
+    if (has_default && random.one_in(4)) continue;
+    if (info.kind == WINNOW_ATTRIBUTE_BOOL) {
+      test.attributes.emplace_back(info.name, random.one_in(2));
+    } else if (info.kind == WINNOW_ATTRIBUTE_FLOAT) {
+      test.attributes.emplace_back(info.name, static_cast<double>(random.between(-16, 24)) / 8);
+    } else {
+      REQUIRE(info.choice_count > 0);
+      const int64_t last = static_cast<int64_t>(info.choice_count) - 1;
+      test.attributes.emplace_back(info.name, std::string(info.choices[random.between(0, last)]));
+    }
+  }
 }
 
+// `dtype` is that of the main input.
 Case random_case(const std::string& op, winnow_dtype dtype, const Shape& shape, Random& random) {
-  Case test{.op = op, .seed = random.bits(), .tolerance = tolerance_of(op, dtype)};
-  int64_t count = is_among(op, kUnary) ? 1 : 2;
-  if (op == "Where" || op == "Clip") count = 3;
-  if (op == "Min" || op == "Max") count = random.between(1, 5);
-  if (op == "Mod") vary_flag(test, "fmod", random);
-  const int64_t whole = op == "Clip" ? 0 : random.between(0, count - 1);
+  const winnow_op_info& info = info_of(op);
+  Case test{.op = op, .seed = random.bits(), .tolerance = elementwise_tolerance(op, dtype)};
+  vary_attributes(test, info, random);
+  const auto ports = static_cast<int64_t>(info.input_count);
+  const winnow_port& last = info.inputs[ports - 1];
+  const int64_t count = ports + (has_flag(last, WINNOW_PORT_VARIADIC) ? random.between(0, 4) : 0);
+  const int64_t whole = has_flag(last, WINNOW_PORT_OPTIONAL) ? 0 : random.between(0, count - 1);
   for (int64_t i = 0; i < count; ++i) {
-    const bool is_divisor = i == 1 && (op == "Div" || op == "Mod") && !is_float(dtype);
-    const Array x = mixed(op == "Where" && i == 0 ? WINNOW_BOOL : dtype,
-                          i == whole ? shape : part_of(shape, random), random, !is_divisor);
+    const winnow_port& port = info.inputs[std::min(i, ports - 1)];
+    const bool is_main = &port == &main_port(info) || has_flag(port, WINNOW_PORT_SHARED_TYPE);
+    const bool is_divisor = i == 1 && elementwise_rows().at(op).divides && !is_float(dtype);
+    const winnow_dtype own = is_main ? dtype : type_for(port, random);
+    const Array x = mixed(own, i == whole ? shape : part_of(shape, random), random, !is_divisor);
     test.inputs.emplace_back(x, random_layout(random), random);
-    if (op == "Clip" && i != 0 && random.one_in(4)) test.inputs.back() = {};
+    if (has_flag(port, WINNOW_PORT_OPTIONAL) && random.one_in(4)) test.inputs.back() = {};
   }
   return test;
 }
 
+// Mostly of several inputs, since those broadcast.
 Case any_case(const Shape& shape, Random& random) {
-  const std::string op = random.pick(random.one_in(5) ? kUnary : kOthers);
-  winnow_dtype dtype = WINNOW_FLOAT32;
-  while (!takes(op, dtype) || random.one_in(2)) dtype = random.pick(kAllTypes);
-  return random_case(op, dtype, shape, random);
+  while (true) {
+    const int64_t index = random.between(0, std::ssize(elementwise_rows()) - 1);
+    const std::string& op = std::next(elementwise_rows().begin(), index)->first;
+    const winnow_dtype dtype = type_for(main_port(info_of(op)), random);
+    const bool is_unary =
+        info_of(op).input_count == 1 && !has_flag(info_of(op).inputs[0], WINNOW_PORT_VARIADIC);
+    if (!is_unary || random.one_in(2)) return random_case(op, dtype, shape, random);
+  }
 }
 
 TEST_SUITE_BEGIN("elementwise");
 
 TEST_CASE("every elementwise operator in every type") {
   Random random;
-  for (const Names& ops : {kUnary, kOthers}) {
-    for (const std::string& op : ops) {
-      for (const winnow_dtype dtype : kAllTypes) {
-        if (!takes(op, dtype)) continue;
-        for (const int64_t length : {random.between(1, 63), random.between(64, 700)}) {
-          check(random_case(op, dtype, {length}, random));
-        }
+  for (const auto& entry : elementwise_rows()) {
+    const std::string& op = entry.first;
+    for (const winnow_dtype dtype : kAllTypes) {
+      INFO(op, " of ", std::string(winnow_dtype_name(dtype)));
+      REQUIRE(takes(main_port(info_of(op)), dtype) == entry.second.takes(dtype));
+      if (!entry.second.takes(dtype)) continue;
+      for (const int64_t length : {random.between(1, 63), random.between(64, 700)}) {
+        check(random_case(op, dtype, {length}, random));
       }
     }
   }
@@ -148,8 +168,8 @@ TEST_CASE("Exp, Log and Sigmoid over the whole range of float32") {
   const Array edges =
       float32s({10}, {0, -0.0, 1, kInfinity, -kInfinity, kNan, 88.72283, 88.72284, -103.9, 1e-45});
   for (const char* op : {"Exp", "Log", "Sigmoid"}) {
-    check({.op = op, .inputs = {x}, .tolerance = tolerance_of(op, WINNOW_FLOAT32)});
-    check({.op = op, .inputs = {edges}, .tolerance = tolerance_of(op, WINNOW_FLOAT32)});
+    check({.op = op, .inputs = {x}, .tolerance = elementwise_tolerance(op, WINNOW_FLOAT32)});
+    check({.op = op, .inputs = {edges}, .tolerance = elementwise_tolerance(op, WINNOW_FLOAT32)});
   }
   check_gives({"Exp", {}, {float32s({3}, {0, -kInfinity, kInfinity})}},
               {float32s({3}, {1, 0, kInfinity})});

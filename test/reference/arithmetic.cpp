@@ -1,149 +1,11 @@
-// The operators that compute. Floats are doubles here, and integers have 128 bits.
 #include "reference/arithmetic.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
-
-#include "reference/element.hpp"
 
 namespace winnow::reference {
 namespace {
 
-__extension__ using Wide = __int128;
-
-Wide wide(winnow_dtype dtype, uint64_t bits) {
-  return dtype == WINNOW_UINT64 ? Wide{bits} : Wide{to_integer(dtype, bits).value_or(0)};
-}
-
 double real_at(const Array& x, int64_t index) { return to_double(x.dtype(), x.bits(index)); }
-
-// Ties go to the even neighbour.
-uint64_t nearest(winnow_dtype dtype, double value) {
-  if (winnow_dtype_size(dtype) > 2 || !std::isfinite(value) || value == 0) {
-    return from_double(dtype, value);
-  }
-  const int least_exponent = dtype == WINNOW_FLOAT16 ? -14 : -126;
-  const int place = std::max(std::ilogb(value), least_exponent) - fraction_bits(dtype);
-  return from_double(dtype, std::ldexp(std::nearbyint(std::ldexp(value, -place)), place));
-}
-
-// The row-major index of the element of `part` that broadcasts to element `index` of `whole`.
-int64_t broadcast_index(const Shape& part, const Shape& whole, int64_t index) {
-  int64_t result = 0;
-  int64_t stride = 1;
-  for (size_t back = 1; back <= part.size(); ++back) {
-    const int64_t length = whole[whole.size() - back];
-    if (part[part.size() - back] != 1) result += index % length * stride;
-    stride *= part[part.size() - back];
-    index /= length;
-  }
-  return result;
-}
-
-using Elements = std::vector<uint64_t>;
-
-// An input that is left out gives 0.
-Arrays map(const Call& call, winnow_dtype dtype,
-           const std::function<uint64_t(const Elements&)>& function) {
-  Shape shape;
-  for (const Array& input : call.inputs) {
-    while (shape.size() < input.shape().size()) shape.insert(shape.begin(), 1);
-    auto length = shape.end() - input.rank();
-    for (const int64_t own : input.shape()) {
-      require(own == 1 || *length == 1 || own == *length, "the shapes do not broadcast");
-      if (own != 1) *length = own;
-      ++length;
-    }
-  }
-  Array y = new_output(dtype, shape);
-  Elements elements(call.inputs.size());
-  for (int64_t i = 0, count = y.count(); i < count; ++i) {
-    for (size_t input = 0; input < elements.size(); ++input) {
-      const Array& x = call.inputs[input];
-      if (call.has_input(input)) elements[input] = x.bits(broadcast_index(x.shape(), shape, i));
-    }
-    y.set_bits(i, function(elements));
-  }
-  return {y};
-}
-
-// A function of one input gets it twice.
-Operator numeric(double (*of_reals)(double, double), Wide (*of_integers)(Wide, Wide) = nullptr) {
-  return [=](const Call& call) {
-    const winnow_dtype dtype = call.inputs[0].dtype();
-    return map(call, dtype, [&](const Elements& x) {
-      if (!is_float(dtype)) {
-        return static_cast<uint64_t>(of_integers(wide(dtype, x[0]), wide(dtype, x.back())));
-      }
-      return nearest(dtype, of_reals(to_double(dtype, x[0]), to_double(dtype, x.back())));
-    });
-  };
-}
-
-Wide divisor(Wide value) {
-  require(value != 0, "an integer is divided by zero");
-  return value;
-}
-
-Arrays mod(const Call& call) {
-  if (call.integer("fmod", 0) != 0) {
-    return numeric([](double a, double b) { return std::fmod(a, b); },
-                   [](Wide a, Wide b) { return a % divisor(b); })(call);
-  }
-  const auto of_reals = [](double a, double b) {
-    const double rest = std::fmod(a, b);
-    if (rest == 0) return std::copysign(0.0, b);
-    return std::signbit(rest) == std::signbit(b) ? rest : rest + b;
-  };
-  return numeric(of_reals, [](Wide a, Wide b) { return (a % divisor(b) + b) % b; })(call);
-}
-
-// `accepted` lists the outcomes, of '<', '=' and '>', that give true.
-Operator comparison(const std::string& accepted) {
-  return [=](const Call& call) {
-    return map(call, WINNOW_BOOL, [&](const Elements& x) {
-      const Value a(call.inputs[0].dtype(), x[0]);
-      const Value b(call.inputs[0].dtype(), x[1]);
-      const char outcome = a == b ? '=' : (a < b ? '<' : '>');
-      return !a.is_nan() && !b.is_nan() && accepted.find(outcome) != std::string::npos;
-    });
-  };
-}
-
-Operator logical(bool (*function)(bool, bool)) {
-  return [=](const Call& call) {
-    return map(call, WINNOW_BOOL,
-               [&](const Elements& x) { return function(x[0] != 0, x.back() != 0); });
-  };
-}
-
-uint64_t better(winnow_dtype dtype, bool largest, uint64_t first, uint64_t second) {
-  const Value a(dtype, first);
-  const Value b(dtype, second);
-  return !a.is_nan() && (b.is_nan() || (largest ? a < b : b < a)) ? second : first;
-}
-
-// `raises` says whether the input at an index is a lower bound or an upper one.
-Operator bounded(bool (*raises)(size_t)) {
-  return [=](const Call& call) {
-    const winnow_dtype dtype = call.inputs[0].dtype();
-    return map(call, dtype, [&](const Elements& x) {
-      uint64_t result = x[0];
-      for (size_t i = 1; i < x.size(); ++i) {
-        if (!call.has_input(i)) continue;
-        result = better(dtype, raises(i), result, x[i]);
-        if (dtype == WINNOW_BOOL) result = result != 0 ? 1 : 0;
-      }
-      return result;
-    });
-  };
-}
-
-Arrays where(const Call& call) {
-  return map(call, call.inputs[1].dtype(),
-             [](const Elements& x) { return x[0] != 0 ? x[1] : x[2]; });
-}
 
 winnow_dtype dtype_named(const std::string& name) {
   winnow_dtype dtype = WINNOW_FLOAT64;
@@ -310,37 +172,6 @@ Arrays softmax(const Call& call, bool logarithm) {
 
 const std::map<std::string, Operator>& arithmetic_operators() {
   static const std::map<std::string, Operator> kOperators = {
-      {"Add",
-       numeric([](double a, double b) { return a + b; }, [](Wide a, Wide b) { return a + b; })},
-      {"Sub",
-       numeric([](double a, double b) { return a - b; }, [](Wide a, Wide b) { return a - b; })},
-      {"Mul", numeric([](double a, double b) { return a * b; },
-                      [](Wide a, Wide b) -> Wide {
-                        return static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
-                      })},
-      {"Div", numeric([](double a, double b) { return a / b; },
-                      [](Wide a, Wide b) { return a / divisor(b); })},
-      {"Mod", mod},
-      {"Min", bounded([](size_t) { return false; })},
-      {"Max", bounded([](size_t) { return true; })},
-      {"Clip", bounded([](size_t input) { return input == 1; })},
-      {"Neg", numeric([](double a, double) { return -a; }, [](Wide a, Wide) { return -a; })},
-      {"Abs", numeric([](double a, double) { return std::fabs(a); },
-                      [](Wide a, Wide) { return a < 0 ? -a : a; })},
-      {"Floor", numeric([](double a, double) { return std::floor(a); })},
-      {"Exp", numeric([](double a, double) { return std::exp(a); })},
-      {"Log", numeric([](double a, double) { return std::log(a); })},
-      {"Sqrt", numeric([](double a, double) { return std::sqrt(a); })},
-      {"Sigmoid", numeric([](double a, double) { return 1 / (1 + std::exp(-a)); })},
-      {"Equal", comparison("=")},
-      {"Less", comparison("<")},
-      {"LessOrEqual", comparison("<=")},
-      {"Greater", comparison(">")},
-      {"GreaterOrEqual", comparison(">=")},
-      {"And", logical([](bool a, bool b) { return a && b; })},
-      {"Or", logical([](bool a, bool b) { return a || b; })},
-      {"Not", logical([](bool a, bool) { return !a; })},
-      {"Where", where},
       {"Cast", cast},
       {"Range", range},
       {"DequantizeLinear", dequantize_linear},

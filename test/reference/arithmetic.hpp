@@ -1,14 +1,11 @@
-// The operators that compute, element by element and along axes.
+// The operators that compute, apart from those of elementwise.hpp.
 #pragma once
 
-#include <functional>
 #include <map>
 
-#include "reference/call.hpp"
+#include "reference/numbers.hpp"
 
 namespace winnow::reference {
-
-using Operator = std::function<Arrays(const Call&)>;
 
 const std::map<std::string, Operator>& arithmetic_operators();
 

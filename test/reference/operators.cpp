@@ -4,6 +4,7 @@
 
 #include "reference/arithmetic.hpp"
 #include "reference/call.hpp"
+#include "reference/elementwise.hpp"
 
 namespace winnow::reference {
 
@@ -55,6 +56,7 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
   };
   const Call call{attributes, inputs, variadic_outputs};
   require(call.has_input(0) || type.starts_with("Constant"), "the first input is missing");
+  if (elementwise_rows().contains(type)) return elementwise_rows().at(type).run(call);
   if (arithmetic_operators().contains(type)) return arithmetic_operators().at(type)(call);
   return kOperators.at(type)(call);
 }

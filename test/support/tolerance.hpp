@@ -14,6 +14,9 @@ struct Tolerance {
 // `count` units in the last place of a float type, and as many of its least subnormal.
 Tolerance last_places(winnow_dtype dtype, double count);
 
+// For a result of `dtype` from an operator of reference::elementwise_rows.
+Tolerance elementwise_tolerance(const std::string& op, winnow_dtype dtype);
+
 // `expected`, with the elements of `actual` wherever those are close enough.
 Array reconciled(Array expected, const Array& actual, const Tolerance& tolerance);
 

@@ -17,41 +17,6 @@ constexpr DType working_type(DType dtype) {
   return dtype == WINNOW_INT64 || dtype == WINNOW_UINT32 ? WINNOW_INT64 : WINNOW_INT32;
 }
 
-enum class Operation : uint8_t {
-  add,
-  subtract,
-  multiply,
-  divide,
-  remainder,  // with the sign of a
-  modulo,     // with the sign of b
-  minimum,
-  maximum,
-  clip,
-  negate,
-  absolute,
-  // These give bool.
-  equal,
-  less,
-  less_or_equal,
-  // Floats only.
-  floor,
-  exponential,
-  logarithm,
-  square_root,
-  sigmoid,
-  // float32 only: (a - b) * c.
-  dequantize,
-  // bool only.
-  both,
-  either,
-  invert,
-  // Any type, by its width: a ? b : c.
-  select
-};
-
-// `dtype` is a working type, except where Operation says otherwise.
-ElementKernel arithmetic_kernel(Operation operation, DType dtype);
-
 // Null if no single kernel does it. There is one from each type to its working type and back, and
 // from each working type to every type but the 16-bit floats.
 ElementKernel conversion_kernel(DType from, DType to);

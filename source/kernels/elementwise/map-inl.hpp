@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <tuple>
 
 #include "kernels/elementwise/element_kernel.hpp"
 #include "kernels/simd/vector-inl.hpp"
@@ -28,15 +29,19 @@ struct Map<kFunction, kWanted, Result (*)(A, Others...)> {
   static constexpr int64_t kBlock =
       std::clamp<size_t>(HWY_MAX_BYTES, 32, kMaxVectorBytes) / std::min(sizeof(Result), sizeof(A));
 
+  template <size_t kIndex>
+  using Other = std::tuple_element_t<kIndex, std::tuple<Others..., void, void>>;
+
   static HWY_INLINE Result at(int64_t i, const void* a, [[maybe_unused]] const void* b,
                               [[maybe_unused]] const void* c) {
     const A first = static_cast<const A*>(a)[i];
     if constexpr (sizeof...(Others) == 0) {
       return kFunction(first);
     } else if constexpr (sizeof...(Others) == 1) {
-      return kFunction(first, static_cast<const A*>(b)[i]);
+      return kFunction(first, static_cast<const Other<0>*>(b)[i]);
     } else {
-      return kFunction(first, static_cast<const Result*>(b)[i], static_cast<const Result*>(c)[i]);
+      return kFunction(first, static_cast<const Other<0>*>(b)[i],
+                       static_cast<const Other<1>*>(c)[i]);
     }
   }
 

@@ -1,5 +1,6 @@
 // DequantizeLinear, as in ONNX.
 #include "base/arithmetic.hpp"
+#include "kernels/elementwise/element_function.hpp"
 #include "kernels/elementwise/elementwise_plan.hpp"
 #include "ops/arguments.hpp"
 
@@ -38,7 +39,7 @@ class DequantizeLinear final : public Execution {
 
     const auto floats = [](DType stored) { return ElementLoop::Types{stored, WINNOW_FLOAT32}; };
     const ElementLoop::Recipe recipe{
-        arithmetic_kernel(Operation::dequantize, WINNOW_FLOAT32),
+        element_functions::kDequantize.kernel(WINNOW_FLOAT32, WINNOW_FLOAT32),
         {floats(x.dtype), floats(x.dtype), floats(scale.dtype), floats(dtype)},
         0.15};
     if (axis >= 0 && attributes_.block_size() != 0) {
