@@ -3,6 +3,8 @@
 # Runs clang-format, clang-tidy, ruff and shellcheck on all code, and mypy --strict on the Python
 # outside test/. Warnings become errors in build/release, and stay so: that costs one rebuild, where
 # a build of its own would cost one after every change.
+#
+# Also checks that the includes of source/ run one way, and that its folders stay small.
 
 check_c_format() {
   list_c_and_cpp_files | xargs -0 clang-format-14 --dry-run --Werror
@@ -63,6 +65,7 @@ need_environment lint
 configure_everything lint -DWINNOW_WARNINGS_AS_ERRORS=ON
 try_step "clang-format" check_c_format
 try_step "shellcheck" check_shell
+try_step "Layers" in_environment lint tools/scripts/check_layers.py source
 try_step "ruff format" in_environment lint -m ruff format --check .
 try_step "ruff check" in_environment lint -m ruff check .
 try_step "mypy" check_python_types

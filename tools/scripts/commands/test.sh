@@ -12,4 +12,5 @@ try_step "C and C++ tests" run_ctest release
 try_step "Command-line tests" run_pytest test release test/cli
 try_step "Python tests" run_pytest test release test/python
 try_step "Benchmark tests" run_pytest test release test/bench
+try_step "Script tests" run_pytest test release test/scripts
 stop_if_steps_failed
