@@ -1,6 +1,5 @@
 """The interface, the schema and old graph files stay as they are, and each check can fail."""
 
-import os
 import re
 import shutil
 from pathlib import Path
@@ -20,18 +19,6 @@ from interface import (
 
 OLD_SCHEMA = BASELINE / SCHEMA.name
 APPEND_TO_TABLE = (r"\} winnow_api;", r"void (*later)(void); \g<0>")
-
-
-@pytest.fixture
-def program():
-    if "WINNOW_CLI" not in os.environ:
-        pytest.fail("set WINNOW_CLI to a built program, such as build/release/bin/winnow")
-    return Path(os.environ["WINNOW_CLI"]).resolve()
-
-
-@pytest.fixture
-def library(program):
-    return program.parents[1] / "lib/libwinnow.so"
 
 
 def exported_symbols(library):
