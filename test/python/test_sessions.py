@@ -192,3 +192,11 @@ def test_a_plugin_belongs_to_its_session(plugins, refused, monkeypatch):
         Session.for_op("Echo")
     with refused("plugin_error", r"missing\.so"):
         Session.for_op("Echo", plugins=["missing.so"])
+
+
+def test_a_graph_runs_as_written_without_the_optimizer(graph_file, scores, refused):
+    results = winnow.Session.load(graph_file, optimize=False).run(scores)
+    expected = winnow.Session.load(graph_file).run(scores)
+    assert [x.tobytes() for x in results] == [x.tobytes() for x in expected]
+    with refused("invalid_argument", "optimize = 'no' is not True or False"):
+        winnow.Session.load(graph_file, optimize="no")

@@ -31,6 +31,7 @@ winnow_add_python_module(winnow_python _native
   native/module.cpp
   native/run.cpp
   native/session.cpp
+  native/signals.cpp
   native/step.cpp)
 target_link_libraries(winnow_python PRIVATE winnow::static)
 

@@ -1,6 +1,7 @@
 // winnow._native. Its functions are typed in _native.pyi, and only the package calls them.
 #include "context.hpp"
 #include "run.hpp"
+#include "signals.hpp"
 #include "step.hpp"
 
 namespace winnow::python {
@@ -43,6 +44,7 @@ void add(const Reference& module, const char* name, const Reference& value) {
 Reference create_module() {
   import_numpy();
   import_input_conversion();
+  track_main_thread();
   Reference module(PyModule_Create(&definition));
   add(module, "Step", create_step_type());
   add(module, "version", make_text(winnow_version()));

@@ -1,28 +1,50 @@
 #include "run.hpp"
 
+#include "signals.hpp"
+
 namespace winnow::python {
 namespace {
 
-// The state behind the library's allocate_output callback.
-class Placement {
+// The state behind the library's callbacks in one run.
+class Callbacks {
  public:
-  Placement(Results& results, uint64_t memory_limit, bool is_long)
-      : results_(results), memory_limit_(memory_limit), is_long_(is_long) {}
+  Callbacks(Results& results, uint64_t memory_limit, bool is_long, bool is_cancellable)
+      : results_(results),
+        memory_limit_(memory_limit),
+        is_long_(is_long),
+        is_cancellable_(is_cancellable) {}
 
   static void* allocate(void* self, size_t index, const winnow_tensor* tensor, size_t size) {
-    auto& placement = *static_cast<Placement*>(self);
-    if (placement.failure_) return nullptr;
+    auto& callbacks = *static_cast<Callbacks*>(self);
+    if (callbacks.failure_) return nullptr;
     try {
-      return placement.place(index, *tensor, size);
+      return callbacks.place(index, *tensor, size);
     } catch (const std::exception&) {
-      placement.failure_ = std::current_exception();
+      callbacks.failure_ = std::current_exception();
       return nullptr;
     }
+  }
+
+  // Only the calling thread gets past the first line, so the members need no lock.
+  static int32_t should_cancel(void* self) {
+    auto& callbacks = *static_cast<Callbacks*>(self);
+    if (!callbacks.signals_.is_due()) return 0;
+    try {
+      if (!callbacks.failure_) callbacks.signals_.run_handlers(callbacks.gil_);
+    } catch (const PythonError&) {
+      callbacks.failure_ = std::current_exception();
+    }
+    callbacks.is_long_ = true;
+    callbacks.gil_.release();
+    return callbacks.failure_ ? 1 : 0;
   }
 
   void release_gil_if_long() {
     if (is_long_) gil_.release();
   }
+
+  // The run was taken to be brief, so it was stopped when it asked for large results.
+  bool has_outgrown() const { return !is_cancellable_ && placed_ >= kManyResultBytes; }
 
   Clock::duration waited_for_gil() const { return gil_.waited(); }
 
@@ -41,6 +63,7 @@ class Placement {
                                              " bytes; raise the memory limit");
     }
     placed_ += size;
+    if (has_outgrown()) return nullptr;
     void* memory = results_.place(index, tensor, size, gil_);
     is_long_ |= placed_ >= kManyResultBytes;
     release_gil_if_long();
@@ -51,7 +74,9 @@ class Placement {
   uint64_t memory_limit_;
   uint64_t placed_ = 0;
   bool is_long_;
+  bool is_cancellable_;
   Gil gil_;
+  SignalWatch signals_;
   std::exception_ptr failure_;
 };
 
@@ -84,20 +109,30 @@ void run_session(SessionHandle& session, const Inputs& inputs, std::span<winnow_
   const bool is_timed = session.effort == Effort::as_last_time && !has_many_inputs;
   const bool is_long =
       is_timed ? session.was_long : has_many_inputs || session.effort == Effort::large;
-  Placement placement(results, session.memory_limit, is_long);
-  const winnow_run_options options{.struct_size = sizeof(winnow_run_options),
-                                   .allocate_output = Placement::allocate,
-                                   .allocate_output_user_data = &placement};
+  // One built-in operator on small tensors ends so soon that a way to cancel it would slow it.
+  const bool is_cancellable =
+      session.effort != Effort::small || has_many_inputs || session.has_had_large_results;
+  Callbacks callbacks(results, session.memory_limit, is_long, is_cancellable);
+  const winnow_run_options options{
+      .struct_size = sizeof(winnow_run_options),
+      .allocate_output = Callbacks::allocate,
+      .allocate_output_user_data = &callbacks,
+      .should_cancel = is_cancellable ? Callbacks::should_cancel : nullptr,
+      .should_cancel_user_data = &callbacks};
   winnow_error error;
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-  placement.release_gil_if_long();
+  callbacks.release_gil_if_long();
   const winnow_status status =
       winnow_session_run(session.session.get(), inputs.tensors().data(), inputs.tensors().size(),
                          outputs.data(), outputs.size(), &options, &error);
-  placement.finish();
+  callbacks.finish();
+  if (callbacks.has_outgrown()) {
+    session.has_had_large_results = true;
+    return run_session(session, inputs, outputs, results);
+  }
   if (status != WINNOW_OK) throw Error(status, error.message);
   if (is_timed)
-    session.was_long = Clock::now() - start - placement.waited_for_gil() >= kLongRunTime;
+    session.was_long = Clock::now() - start - callbacks.waited_for_gil() >= kLongRunTime;
 }
 
 Reference run_into_new_arrays(PyObject* session, PyObject* objects) {

@@ -60,13 +60,15 @@ Reference create_session_for_graph(PyObject* arguments) {
   PyObject* context = nullptr;
   PyObject* file = nullptr;
   PyObject* outputs = nullptr;
-  unpack(arguments, "OOO", &context, &file, &outputs);
+  int optimize = 0;
+  unpack(arguments, "OOOp", &context, &file, &outputs, &optimize);
   const auto& handle = unwrap<ContextHandle>(context);
   const std::span bytes = view_bytes(file);
   const Graph graph(handle.context, bytes.data(), bytes.size());
   const Effort effort = bytes.size() >= kManyGraphBytes ? Effort::large : Effort::as_last_time;
-  return wrap(SessionHandle(Session(handle.context, graph, bytes_in(outputs)), handle.memory_limit,
-                            effort));
+  const Optimizer optimizer = optimize != 0 ? Optimizer::on : Optimizer::off;
+  return wrap(SessionHandle(Session(handle.context, graph, bytes_in(outputs), optimizer),
+                            handle.memory_limit, effort));
 }
 
 Reference list_names(PyObject* session) {

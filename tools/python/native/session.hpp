@@ -23,6 +23,8 @@ struct SessionHandle {
   Effort effort;
   // For Effort::as_last_time. It is only touched with the GIL held.
   bool was_long = true;
+  // For Effort::small, and likewise.
+  bool has_had_large_results = false;
 };
 
 // _native.pyi gives the signatures of these functions.

@@ -35,6 +35,12 @@ def integer(name: str, value: Any, lowest: int = -(2**63), highest: int = 2**63 
     return number
 
 
+def boolean(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise Error("invalid_argument", f"{name} = {quoted(value)} is not True or False")
+    return bool(value)
+
+
 def text(name: str, value: object) -> bytes:
     if not isinstance(value, str) or "\0" in value:
         raise Error(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._errors import Error
 from ._library import find_context, operators
 from ._session import create_for_op
 from ._tensors import Array
@@ -54,9 +55,19 @@ class CachedOperator(threading.local):
             session = self._create(*settings)
         try:
             return _native.run(session, inputs)
+        except Error as error:
+            # A signal's handler may call the very function that it has interrupted.
+            if "already running" not in str(error) or _came_from_python(error):
+                raise
+            return _native.run(self._create(*settings), inputs)
         finally:
             if _native.memory_bytes(session) > _BYTES_KEPT_PER_SESSION:
                 self._find.cache_clear()
+
+
+def _came_from_python(error: Error) -> bool:
+    """Whether a handler raised it, rather than the call that has just been made."""
+    return error.__traceback__ is not None and error.__traceback__.tb_next is not None
 
 
 def _is_constant(value: object) -> bool:

@@ -62,13 +62,18 @@ class Session:
         threads: int | None = None,
         memory_limit: int | None = None,
         plugins: Iterable[Path] = (),
+        optimize: bool = True,
     ) -> "Session":
-        """A session of the graph in a .wnn or .onnx file."""
+        """A session of the graph in a .wnn or .onnx file.
+
+        With optimize=False its nodes run as they are written. The results have the same bits.
+        """
         session = cls.__new__(cls)
         session._handle = _native.create_session_for_graph(
             find_context(threads, memory_limit, plugins),
             _read_graph(os.fsdecode(_arguments.path("path", path))),
             _arguments.output_names(outputs),
+            _arguments.boolean("optimize", optimize),
         )
         return session
 
