@@ -18,6 +18,7 @@ add_executable(winnow_cli
   convert.cpp
   graph_file.cpp
   inspect.cpp
+  interrupt.cpp
   json_faults.cpp
   json_reader.cpp
   json_writer.cpp

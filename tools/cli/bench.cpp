@@ -99,9 +99,8 @@ std::string report(const winnow_session_info& info, const Samples& samples) {
 
 std::string bench_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
-  const winnow_graph_info& info = graph.info();
-  Session session(context, graph, requested_outputs(request, {info.outputs, info.output_count}));
-  const Operands operands(info, request.operands);
+  Session session = session_for(context, graph, request);
+  const Operands operands(graph.info(), request.operands);
   const Samples samples =
       measure(session, operands.inputs(), static_cast<std::size_t>(request.runs));
   return report(session.info(), samples) + "\n" +

@@ -21,8 +21,10 @@ struct Request {
   std::string head;                 // a path for the part of it before them
   std::vector<std::string> plugins;
   std::int32_t threads = 0;
-  std::uint64_t memory_limit = 0;  // 0: the library's default
-  std::int32_t runs = 0;           // 0: about a second's worth
+  std::uint64_t memory_limit = 0;       // 0: the library's default
+  std::int32_t runs = 0;                // 0: about a second's worth
+  Optimizer optimizer = Optimizer::on;  // for sessions
+  bool writes_optimized = false;
 };
 
 std::string op_command(const Context& context, const Request& request);
@@ -38,5 +40,8 @@ std::string explain(const Error& error);
 // The names in --outputs. A comma separates them, except in the name of one of `declared`.
 std::vector<std::string> requested_outputs(const Request& request,
                                            std::span<const winnow_tensor_info> declared = {});
+
+// A session with the request's outputs and optimiser.
+Session session_for(const Context& context, const Graph& graph, const Request& request);
 
 }  // namespace winnow::cli

@@ -59,6 +59,7 @@ from_onnx::ImportOptions options_for(const Request& request) {
 std::string cut_model(const Context& context, const Request& request) {
   const from_onnx::ImportOptions options = options_for(request);
   from_onnx::Import cut = load_onnx_model(context, request.subject, options);
+  if (request.writes_optimized) cut.tail = cut.tail.optimized(context);
   const OutputFile tail_file = graph_file_for(cut.tail, request.destination);
   std::vector<FilesInFolder> folders = {
       {fs::path(request.destination).parent_path(), {&tail_file, 1}}};
@@ -83,7 +84,8 @@ std::string cut_model(const Context& context, const Request& request) {
 
 std::string convert_command(const Context& context, const Request& request) {
   if (!request.cut_at.empty()) return cut_model(context, request);
-  const Graph graph = load_graph(context, request.subject);
+  Graph graph = load_graph(context, request.subject);
+  if (request.writes_optimized) graph = graph.optimized(context);
   const OutputFile file = graph_file_for(graph, request.destination);
   write_files(fs::path(request.destination).parent_path(), {&file, 1});
   return "";

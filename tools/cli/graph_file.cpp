@@ -51,8 +51,7 @@ Graph decode_graph(const Context& context, const std::string& path,
         "not a graph: it lacks the identifier of a .wnn file, and has null bytes, unlike JSON in "
         "UTF-8");
   }
-  const std::vector<std::uint8_t> parsed = parse_graph_json(as_text(bytes));
-  return Graph(context, parsed.data(), parsed.size());
+  return parse_graph_json(context, as_text(bytes));
 }
 
 }  // namespace

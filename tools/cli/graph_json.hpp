@@ -2,10 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "winnow/winnow.hpp"
 
@@ -14,8 +12,9 @@ namespace winnow::cli {
 // The parser needs tens of bytes of memory for each byte of a long list.
 inline constexpr std::size_t kJsonSizeLimit = std::size_t{64} << 20;
 
-// The bytes of a .wnn file, not yet verified. Messages start with a line number where there is one.
-std::vector<std::uint8_t> parse_graph_json(std::string_view json);
+// The graph's format version is the one that it needs, unless the text names a later one. Messages
+// start with a line number where there is one.
+Graph parse_graph_json(const Context& context, std::string_view json);
 
 // Strict JSON from which parse_graph_json makes the same graph.
 std::string format_graph_json(const Graph& graph);

@@ -130,11 +130,11 @@ struct Nodes {
 };
 
 // As a session runs them, or as the file has them if no session can be made.
-Nodes describe_nodes(const Context& context, const Graph& graph) {
+Nodes describe_nodes(const Context& context, const Graph& graph, const Request& request) {
   const std::vector<Record> ops = records_in(Record::root(graph), "ops");
   Nodes nodes;
   try {
-    const Session session(context, graph);
+    const Session session = session_for(context, graph, request);
     const winnow_session_info& info = session.info();
     for (const winnow_node_info* node : std::span(info.nodes, info.node_count)) {
       if (node->folded != 0) continue;
@@ -177,7 +177,7 @@ std::string inspect_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
   const winnow_graph_info& info = graph.info();
   const Record root = Record::root(graph);
-  const Nodes nodes = describe_nodes(context, graph);
+  const Nodes nodes = describe_nodes(context, graph, request);
   return "Format version " + std::to_string(as<schema::Graph>(root).format_version()) + "\n\n" +
          format_sections({{"Inputs", describe_declarations({info.inputs, info.input_count})},
                           {"Constants", describe_constants(root)},

@@ -4,6 +4,7 @@
 
 #include "graph_json.hpp"
 #include "json_faults.hpp"
+#include "winnow_generated.h"
 
 namespace winnow::cli {
 namespace {
@@ -47,13 +48,8 @@ std::string reword(std::string_view error, std::string_view json) {
   return at_line(std::stoul(number), message, json);
 }
 
-}  // namespace
-
-std::vector<std::uint8_t> parse_graph_json(std::string_view json) {
-  if (json.size() > kJsonSizeLimit) {
-    throw std::runtime_error("JSON graphs are limited to " + std::to_string(kJsonSizeLimit >> 20) +
-                             " MiB; use a .wnn file");
-  }
+// The bytes of a .wnn file, not yet verified.
+std::vector<std::uint8_t> parse(std::string_view json) {
   flatbuffers::IDLOptions options;
   options.no_warnings = true;
   flatbuffers::Parser parser(options);
@@ -70,6 +66,36 @@ std::vector<std::uint8_t> parse_graph_json(std::string_view json) {
   }
   const std::uint8_t* bytes = parser.builder_.GetBufferPointer();
   return {bytes, bytes + parser.builder_.GetSize()};
+}
+
+// `json` has been parsed, so nothing but comments can hide a brace before the graph's own.
+std::string with_version_field(std::string_view json, std::uint32_t version) {
+  std::size_t at = json.find_first_of("/{");
+  while (json.at(at) == '/') {
+    const bool is_block = json.at(at + 1) == '*';
+    const std::size_t end = is_block ? json.find("*/", at + 2) + 2 : json.find_first_of("\r\n", at);
+    at = json.find_first_of("/{", end);
+  }
+  return std::string(json).insert(at + 1, "format_version: " + std::to_string(version) + ",");
+}
+
+}  // namespace
+
+Graph parse_graph_json(const Context& context, std::string_view json) {
+  if (json.size() > kJsonSizeLimit) {
+    throw std::runtime_error("JSON graphs are limited to " + std::to_string(kJsonSizeLimit >> 20) +
+                             " MiB; use a .wnn file");
+  }
+  std::vector<std::uint8_t> bytes = parse(json);
+  Graph graph(context, bytes.data(), bytes.size());
+  const std::uint32_t needed = graph.info().needed_format_version;
+  if (schema::GetGraph(bytes.data())->format_version() >= needed) return graph;
+  // A field that the text leaves out has no place in the bytes, so that takes a second parse.
+  auto& root = *flatbuffers::GetMutableRoot<flatbuffers::Table>(bytes.data());
+  if (!root.SetField(schema::Graph::VT_FORMAT_VERSION, needed)) {
+    bytes = parse(with_version_field(json, needed));
+  }
+  return {context, bytes.data(), bytes.size()};
 }
 
 }  // namespace winnow::cli

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "interrupt.hpp"
 #include "text.hpp"
 
 namespace winnow::cli {
@@ -18,6 +19,7 @@ namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadCommandLine = 2;
+constexpr int kEndedBySignal = 128;
 
 using Command = std::string (*)(const Context&, const Request&);
 
@@ -64,11 +66,14 @@ class CommandLine {
     add_graph(convert, "IN");
     convert.add_option("OUT", request_.destination, "A name that ends in .wnn or .json")
         ->required();
+    convert.add_flag("--optimize", request_.writes_optimized,
+                     "Write the rewritten graph, for builds without the optimiser");
     add_cut_options(convert);
 
     CLI::App& inspect = add_command("inspect", "Show what a graph holds", inspect_command);
     add_graph(inspect, "GRAPH");
     add_memory_limit(inspect);
+    add_no_optimize(inspect);
 
     add_command("ops", "List the operators, or describe one", ops_command)
         .add_option("OPERATOR", request_.subject, "The one to describe");
@@ -117,6 +122,13 @@ class CommandLine {
     add_graph(command, "GRAPH");
     command.add_option("INPUT", request_.operands, "FILE.npy, NAME=FILE.npy or NAME=NUMBER");
     add_session_options(command);
+    add_no_optimize(command);
+  }
+
+  void add_no_optimize(CLI::App& command) {
+    command.add_flag_callback(
+        "--no-optimize", [this] { request_.optimizer = Optimizer::off; },
+        "Take the nodes as they are written");
   }
 
   void add_session_options(CLI::App& command) {
@@ -186,6 +198,10 @@ int main(int argument_count, char** arguments) {
   try {
     print(command_line.execute(argument_count, arguments));
     return 0;
+  } catch (const Interrupted&) {
+    // A shell stops its script only if the signal itself has ended the program.
+    std::raise(SIGINT);
+    return kEndedBySignal + SIGINT;
   } catch (const CLI::ParseError& error) {
     return complain(kBadCommandLine,
                     error.what() + ("; see '" + command_line.help_command() + "'"));

@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "graph_file.hpp"
+#include "interrupt.hpp"
 #include "npy.hpp"
 #include "operands.hpp"
 #include "output_files.hpp"
@@ -41,7 +42,7 @@ std::string save_results(const winnow_tensor_info* outputs, const std::vector<Te
 }
 
 std::string run_session(Session session, const Operands& operands, const Request& request) {
-  const std::vector<Tensor>& results = session.run(operands.inputs());
+  const std::vector<Tensor>& results = run_until_interrupted(session, operands.inputs());
   const winnow_tensor_info* outputs = session.info().outputs;
   return request.destination.empty() ? print_results(outputs, results)
                                      : save_results(outputs, results, request.destination);
@@ -69,6 +70,12 @@ std::vector<std::string> requested_outputs(const Request& request,
   return names;
 }
 
+Session session_for(const Context& context, const Graph& graph, const Request& request) {
+  const winnow_graph_info& info = graph.info();
+  return {context, graph, requested_outputs(request, {info.outputs, info.output_count}),
+          request.optimizer};
+}
+
 std::string op_command(const Context& context, const Request& request) {
   const winnow_op_info& op = context.op(request.subject);
   const Operands operands(op, request.operands);
@@ -79,9 +86,8 @@ std::string op_command(const Context& context, const Request& request) {
 
 std::string run_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
-  const winnow_graph_info& info = graph.info();
-  Session session(context, graph, requested_outputs(request, {info.outputs, info.output_count}));
-  return run_session(std::move(session), Operands(info, request.operands), request);
+  Session session = session_for(context, graph, request);
+  return run_session(std::move(session), Operands(graph.info(), request.operands), request);
 }
 
 }  // namespace winnow::cli
