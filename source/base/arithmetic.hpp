@@ -38,7 +38,7 @@ constexpr int64_t next_digit(int64_t& number, int64_t base) {
 }
 
 // Where share `index` begins, when `count` things are dealt into `shares` that differ by at most 1.
-constexpr int64_t share_begin(int64_t count, int64_t shares, int64_t index) {
+constexpr int64_t start_of_part(int64_t count, int64_t shares, int64_t index) {
   return count / shares * index + std::min(count % shares, index);
 }
 

@@ -80,7 +80,7 @@ std::optional<double> real_parameter(const Call& call, size_t input,
   return value;
 }
 
-double share_parameter(const Call& call, size_t input, double attribute, const char* name) {
+double fraction_parameter(const Call& call, size_t input, double attribute, const char* name) {
   const double value = *real_parameter(call, input, attribute, name);
   if (value < 0 || value > 1) reject("%s = %s must lie in [0, 1]", name, describe(value).c_str());
   return value;

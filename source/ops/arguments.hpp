@@ -33,7 +33,7 @@ std::optional<double> real_parameter(const Call& call, size_t input,
                                      flatbuffers::Optional<double> attribute, const char* name);
 
 // Such a number that has a default, and must lie in [0, 1].
-double share_parameter(const Call& call, size_t input, double attribute, const char* name);
+double fraction_parameter(const Call& call, size_t input, double attribute, const char* name);
 
 // The types that accelerators give, all of whose values float32 holds.
 inline constexpr uint32_t kCompactTypes = type_bit(WINNOW_FLOAT32) | type_bit(WINNOW_FLOAT16) |

@@ -62,8 +62,8 @@ class Executor::Job {
     int64_t begin = next_.load(std::memory_order_relaxed);
     while (begin < count_) {
       // Long ranges at first keep the prefetchers going; short ones at the end even out.
-      const int64_t share = (count_ - begin) / (workers_ == 1 ? 1 : 2 * workers_);
-      const int64_t length = std::clamp<int64_t>(share, 1, most);
+      const int64_t fair_length = (count_ - begin) / (workers_ == 1 ? 1 : 2 * workers_);
+      const int64_t length = std::clamp<int64_t>(fair_length, 1, most);
       if (!next_.compare_exchange_weak(begin, begin + length, std::memory_order_relaxed)) continue;
       function_(closure_, begin, begin + length, worker);
       return length;
@@ -107,8 +107,8 @@ class Executor::Job {
   std::atomic<int> busy_workers_{0};
 };
 
-void Executor::share(int64_t count, int workers, RangeFunction function,
-                     const void* closure) const {
+void Executor::distribute(int64_t count, int workers, RangeFunction function,
+                          const void* closure) const {
   const int64_t tasks = std::clamp<int64_t>(count, 1, std::max(workers, 1));
   Job job(count, tasks, function, closure, cancellation_);
   if (tasks > 1) {

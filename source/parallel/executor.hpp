@@ -53,7 +53,7 @@ class Executor {
     const auto call = [](const void* closure, int64_t begin, int64_t end, int worker) {
       (*static_cast<const Work*>(closure))(begin, end, worker);
     };
-    share(count, workers, call, &work);
+    distribute(count, workers, call, &work);
   }
 
  private:
@@ -63,7 +63,7 @@ class Executor {
   // Waking a sleeping thread costs the caller several microseconds.
   static constexpr double kLeastShare = 20'000;
 
-  void share(int64_t count, int workers, RangeFunction function, const void* closure) const;
+  void distribute(int64_t count, int workers, RangeFunction function, const void* closure) const;
   [[noreturn]] static void fail_cancelled();
 
   winnow_parallel_for parallel_for_{};

@@ -12,7 +12,8 @@ constexpr int64_t kLanes = kMaxVectorBytes / 4;
 
 bool suits_rows(const Lines& lines) {
   if (lines.are_columns(kLanes)) return false;
-  return lines.length() >= 2 * kLanes || lines.run() < std::min(lines.length(), kLanes);
+  return lines.length() >= 2 * kLanes ||
+         lines.batch_axis_length() < std::min(lines.length(), kLanes);
 }
 
 bool takes_rows(const Lines& lines, Kind kind, DType working) {
@@ -36,14 +37,14 @@ void convert_rows(ElementKernel convert, const Block& source, int source_size, s
 
 }  // namespace
 
-int64_t LineLoop::sum_parts(const Tensor& x, int axis) {
+int64_t AccumulatePlan::sum_parts(const Tensor& x, int axis) {
   const Lines lines(x, axis, 1);
   const bool is_contiguous = lines.are_rows() && suits_rows(lines);
   return divide_up(lines.length(), is_contiguous ? 4096 : (suits_rows(lines) ? 512 : 128));
 }
 
-LineLoop::LineLoop(const Tensor& x, int axis, const LineOperation& operation, DType output_type,
-                   const Executor& executor)
+AccumulatePlan::AccumulatePlan(const Tensor& x, int axis, const LineOperation& operation,
+                               DType output_type, const Executor& executor)
     : operation_(operation),
       parts_(is_sum() ? sum_parts(x, axis) : 1),
       lines_(x, axis, is_sum() || x.rank() == 0 ? parts_ : x.shape[axis]),
@@ -59,7 +60,8 @@ LineLoop::LineLoop(const Tensor& x, int axis, const LineOperation& operation, DT
   if (output_type != working) narrow_ = conversion_kernel(working, output_type);
 
   input_strides_ = {lines_.step(), lines_.line_stride()};
-  output_strides_ = {lines_.output_step(), lines_.run() == 1 ? 1 : lines_.output_line_stride()};
+  output_strides_ = {lines_.output_step(),
+                     lines_.batch_axis_length() == 1 ? 1 : lines_.output_line_stride()};
   if (as_rows_) std::swap(input_strides_.row, input_strides_.column);
   if (as_rows_ && !is_sum()) std::swap(output_strides_.row, output_strides_.column);
   choose_width();
@@ -78,7 +80,7 @@ LineLoop::LineLoop(const Tensor& x, int axis, const LineOperation& operation, DT
   workers_ = executor.workers_for(static_cast<double>(x.count()) * (is_sum() ? 0.08 : 0.3));
 }
 
-void LineLoop::choose_width() {
+void AccumulatePlan::choose_width() {
   if (as_rows_) {
     // Rows that must be transposed go several at a time, as far as a modest tile allows.
     const bool are_contiguous = input_strides_.column == 1 && output_strides_.column == 1;
@@ -95,7 +97,7 @@ void LineLoop::choose_width() {
   lines_.set_even_width(most, kLanes);
 }
 
-void LineLoop::read(const Batch& batch, LineTile& tile, std::byte* scratch) const {
+void AccumulatePlan::read(const Batch& batch, LineTile& tile, std::byte* scratch) const {
   tile.rows = as_rows_ ? batch.count : batch.length;
   tile.columns = as_rows_ ? batch.length : batch.count;
   Block block{batch.data, tile.rows, input_strides_.row, tile.columns, input_strides_.column};
@@ -112,7 +114,7 @@ void LineLoop::read(const Batch& batch, LineTile& tile, std::byte* scratch) cons
 }
 
 // `results` is dense.
-void LineLoop::write(Block results, std::byte* target, std::byte* scratch) const {
+void AccumulatePlan::write(Block results, std::byte* target, std::byte* scratch) const {
   const auto [row_stride, column_stride] = output_strides_;
   if (column_stride == 1) {
     convert_rows(narrow_, results, working_size_, target, row_stride, output_size_);
@@ -133,8 +135,8 @@ void LineLoop::write(Block results, std::byte* target, std::byte* scratch) const
   }
 }
 
-void LineLoop::run_task(int64_t task, const std::byte* data, std::byte* output,
-                        std::byte* scratch) const {
+void AccumulatePlan::run_task(int64_t task, const std::byte* data, std::byte* output,
+                              std::byte* scratch) const {
   const int64_t index = parts_ == 1 ? task : task / parts_;
   const int64_t part = task - index * parts_;
   const int64_t begin = part * part_length_;
@@ -152,8 +154,8 @@ void LineLoop::run_task(int64_t task, const std::byte* data, std::byte* output,
   write({scratch + results_, is_sum() ? 1 : tile.rows, columns, columns, 1}, target, scratch);
 }
 
-void LineLoop::run(const std::byte* data, std::byte* output, std::byte* scratch,
-                   const Executor& executor) const {
+void AccumulatePlan::run(const std::byte* data, std::byte* output, std::byte* scratch,
+                         const Executor& executor) const {
   const int64_t tasks = lines_.batch_count() * parts_;
   executor.for_ranges(tasks, workers_, [&](int64_t first, int64_t end, int worker) {
     for (int64_t task = first; task < end; ++task) {

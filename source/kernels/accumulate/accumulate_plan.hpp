@@ -10,15 +10,15 @@
 
 namespace winnow::internal {
 
-class LineLoop {
+class AccumulatePlan {
  public:
   // A sum takes a long line in parts, and gives a result for each, to be summed again. That bounds
   // the rounding error and lets threads share a line.
   static int64_t sum_parts(const Tensor& x, int axis);
 
   // `x` is not empty. The output is dense.
-  LineLoop(const Tensor& x, int axis, const LineOperation& operation, DType output_type,
-           const Executor& executor);
+  AccumulatePlan(const Tensor& x, int axis, const LineOperation& operation, DType output_type,
+                 const Executor& executor);
 
   int64_t scratch_size() const { return workers_ * worker_size_; }
   void run(const std::byte* data, std::byte* output, std::byte* scratch,

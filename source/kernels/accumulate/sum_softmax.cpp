@@ -63,7 +63,7 @@ HWY_INLINE Vec<T> fold_row(const T* row, int64_t length, T identity, const Join&
   }
   a = join(join(a, b), join(c, d));
   for_vectors<T>(i, length,
-                 [&](auto place) WINNOW_INLINE_LAMBDA { a = join(a, place.load(row, identity)); });
+                 [&](auto chunk) WINNOW_INLINE_LAMBDA { a = join(a, chunk.load(row, identity)); });
   return a;
 }
 
@@ -85,15 +85,15 @@ void sum_columns(const Matrix<T> tile) {
   std::fill_n(sums, tile.columns, T{0});
   int64_t row = 0;
   for (; row + 4 <= tile.rows; row += 4) {
-    for_vectors<T>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      const auto a = hn::Add(place.load(tile.source(row)), place.load(tile.source(row + 1)));
-      const auto b = hn::Add(place.load(tile.source(row + 2)), place.load(tile.source(row + 3)));
-      place.store(hn::Add(place.load(sums), hn::Add(a, b)), sums);
+    for_vectors<T>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      const auto a = hn::Add(chunk.load(tile.source(row)), chunk.load(tile.source(row + 1)));
+      const auto b = hn::Add(chunk.load(tile.source(row + 2)), chunk.load(tile.source(row + 3)));
+      chunk.store(hn::Add(chunk.load(sums), hn::Add(a, b)), sums);
     });
   }
   for (; row < tile.rows; ++row) {
-    for_vectors<T>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      place.store(hn::Add(place.load(sums), place.load(tile.source(row))), sums);
+    for_vectors<T>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      chunk.store(hn::Add(chunk.load(sums), chunk.load(tile.source(row))), sums);
     });
   }
 }
@@ -106,8 +106,8 @@ void sum(const LineTile& tile, const LineOperation& operation) {
   const int64_t count = kRows ? tile.rows : tile.columns;
   const auto divisor = static_cast<T>(operation.divisor);
   if constexpr (std::is_same_v<T, float>) {
-    for_vectors<T>(0, count, [&](auto place) WINNOW_INLINE_LAMBDA {
-      place.store(hn::Div(place.load(sums), splat(divisor)), sums);
+    for_vectors<T>(0, count, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      chunk.store(hn::Div(chunk.load(sums), splat(divisor)), sums);
     });
   } else {
     for (int64_t i = 0; i < count; ++i) sums[i] /= divisor;
@@ -145,9 +145,9 @@ void running_sum_columns(const LineTile& given, const LineOperation& operation) 
     std::copy_n(tile.source(first), tile.columns, tile.target(first));
   }
   for (int64_t row = first + step; row != first + tile.rows * step; row += step) {
-    for_vectors<T>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      const auto before = place.load(tile.target(row - step));
-      place.store(hn::Add(before, place.load(tile.source(row - lag))), tile.target(row));
+    for_vectors<T>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      const auto before = chunk.load(tile.target(row - step));
+      chunk.store(hn::Add(before, chunk.load(tile.source(row - lag))), tile.target(row));
     });
   }
 }
@@ -173,18 +173,18 @@ HWY_INLINE Floats logarithm_of_one_plus(Floats x) {
 // Turns sums of exponentials into what the last pass needs.
 template <bool kLogarithm>
 HWY_INLINE void finish_sums(float* sums, int64_t count) {
-  for_vectors<float>(0, count, [&](auto place) WINNOW_INLINE_LAMBDA {
-    const Floats total = place.load(sums, 1.0F);
-    place.store(kLogarithm ? logarithm_of_one_plus(total) : hn::Div(splat(1.0F), total), sums);
+  for_vectors<float>(0, count, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+    const Floats total = chunk.load(sums, 1.0F);
+    chunk.store(kLogarithm ? logarithm_of_one_plus(total) : hn::Div(splat(1.0F), total), sums);
   });
 }
 
 // The maximum goes first, since its sum with the logarithm would lose the small results.
-template <bool kLogarithm, class Place>
-HWY_INLINE void normalise(const Place& place, const float* source, float* target, Floats maximum,
+template <bool kLogarithm, class Chunk>
+HWY_INLINE void normalise(const Chunk& chunk, const float* source, float* target, Floats maximum,
                           Floats finished) {
-  place.store(kLogarithm ? hn::Sub(hn::Sub(place.load(source), maximum), finished)
-                         : hn::Mul(place.load(target), finished),
+  chunk.store(kLogarithm ? hn::Sub(hn::Sub(chunk.load(source), maximum), finished)
+                         : hn::Mul(chunk.load(target), finished),
               target);
 }
 
@@ -237,8 +237,8 @@ void softmax_rows(const LineTile& given, const LineOperation&) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     const Floats maximum = splat(maxima[row]);
     const Floats finished = splat(sums[row]);
-    for_vectors<float>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      normalise<kLogarithm>(place, tile.source(row), tile.target(row), maximum, finished);
+    for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      normalise<kLogarithm>(chunk, tile.source(row), tile.target(row), maximum, finished);
     });
   }
 }
@@ -253,21 +253,21 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
   float* other_ones = sums + tile.columns;
   if constexpr (kLogarithm) std::fill_n(other_ones, tile.columns, -1.0F);
   for (int64_t row = 1; row < tile.rows; ++row) {
-    for_vectors<float>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      place.store(hn::Max(place.load(maxima), place.load(tile.source(row))), maxima);
+    for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      chunk.store(hn::Max(chunk.load(maxima), chunk.load(tile.source(row))), maxima);
     });
   }
   for (int64_t row = 0; row < tile.rows; ++row) {
-    for_vectors<float>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      prefetch(tile.source(row) + place.index, tile.columns * int64_t{sizeof(float)});
-      const Floats x = hn::Sub(place.load(tile.source(row)), place.load(maxima));
+    for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      prefetch(tile.source(row) + chunk.index, tile.columns * int64_t{sizeof(float)});
+      const Floats x = hn::Sub(chunk.load(tile.source(row)), chunk.load(maxima));
       const Floats power = exponential_of_nonpositive(x);
-      if constexpr (!kLogarithm) place.store(power, tile.target(row));
-      Floats sum = place.load(sums);
-      Floats ones = kLogarithm ? place.load(other_ones) : sum;
+      if constexpr (!kLogarithm) chunk.store(power, tile.target(row));
+      Floats sum = chunk.load(sums);
+      Floats ones = kLogarithm ? chunk.load(other_ones) : sum;
       add_power<kLogarithm>(x, power, sum, ones);
-      place.store(sum, sums);
-      if constexpr (kLogarithm) place.store(ones, other_ones);
+      chunk.store(sum, sums);
+      if constexpr (kLogarithm) chunk.store(ones, other_ones);
     });
   }
   if constexpr (kLogarithm) {
@@ -275,9 +275,9 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
   }
   finish_sums<kLogarithm>(sums, tile.columns);
   for (int64_t row = 0; row < tile.rows; ++row) {
-    for_vectors<float>(0, tile.columns, [&](auto place) WINNOW_INLINE_LAMBDA {
-      normalise<kLogarithm>(place, tile.source(row), tile.target(row), place.load(maxima),
-                            place.load(sums));
+    for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      normalise<kLogarithm>(chunk, tile.source(row), tile.target(row), chunk.load(maxima),
+                            chunk.load(sums));
     });
   }
 }

@@ -10,8 +10,8 @@ constexpr int64_t kLongLine = 64;
 
 }  // namespace
 
-ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
-                 const Executor& executor)
+ArgMaxPlan::ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
+                       const Executor& executor)
     : order_(order),
       last_(last),
       kernels_(order),
@@ -42,28 +42,28 @@ ArgBest::ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType
   }
 }
 
-ArgBest::Form ArgBest::choose_form() const {
+ArgMaxPlan::Form ArgMaxPlan::choose_form() const {
   const int64_t length = lines_.length();
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) {
-    const bool suits_columns =
-        length < kLongLine ? lines_.run() >= 8 : lines_.are_nearly_columns(kernels_.lanes);
+    const bool suits_columns = length < kLongLine ? lines_.batch_axis_length() >= 8
+                                                  : lines_.are_nearly_columns(kernels_.lanes);
     return suits_columns ? Form::columns : Form::rows;
   }
   const bool is_short = length <= short_rows_.longest;
-  if (!is_short || lines_.run() < std::max(32 / order_.size, 8)) return Form::rows;
+  if (!is_short || lines_.batch_axis_length() < std::max(32 / order_.size, 8)) return Form::rows;
   // The kernel for short rows goes forward only, and can't leap gaps between the shortest.
   const bool has_gaps = length * order_.size < 16 && lines_.line_stride() != length;
   return last_ || has_gaps ? Form::columns : Form::short_rows;
 }
 
-int ArgBest::choose_workers(const Executor& executor) const {
+int ArgMaxPlan::choose_workers(const Executor& executor) const {
   const double bytes = static_cast<double>(lines_.length()) * order_.size;
   const double nanoseconds = form_ == Form::rows ? 6 + bytes / 70 : 0.3 + bytes / 35;
   return executor.workers_for(nanoseconds * static_cast<double>(lines_.count()));
 }
 
-void ArgBest::choose_batches() {
+void ArgMaxPlan::choose_batches() {
   const int64_t length = lines_.length();
   const int64_t size = order_.size;
   const int64_t lanes = kernels_.lanes;
@@ -86,8 +86,8 @@ void ArgBest::choose_batches() {
   }
 }
 
-void ArgBest::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
-                  const Executor& executor) const {
+void ArgMaxPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
+                     const Executor& executor) const {
   if (parts_ > 1) return run_in_parts(data, outputs, scratch, executor);
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
     std::byte* own = scratch + worker * worker_size_;
@@ -105,11 +105,13 @@ void ArgBest::run(const std::byte* data, const PickOutputs& outputs, std::byte* 
   });
 }
 
-void ArgBest::run_in_parts(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
-                           const Executor& executor) const {
+void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& outputs,
+                              std::byte* scratch, const Executor& executor) const {
   Best* results = buffer_at<Best>(scratch, workers_ * worker_size_);
   const int64_t width = lines_.width();
-  const auto part_begin = [&](int64_t part) { return share_begin(lines_.length(), parts_, part); };
+  const auto part_begin = [&](int64_t part) {
+    return start_of_part(lines_.length(), parts_, part);
+  };
   const int64_t tasks = lines_.batch_count() * parts_;
   executor.for_ranges(tasks, workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t task = begin; task < end; ++task) {
@@ -134,7 +136,7 @@ void ArgBest::run_in_parts(const std::byte* data, const PickOutputs& outputs, st
 }
 
 // Fills the keys and positions. Columns that are searched backward count from their end.
-void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
+void ArgMaxPlan::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
   if (form_ == Form::columns) {
     Columns columns = lines_.as_columns(segment, kernels_.lanes, scratch + tile_);
     if (backward) {
@@ -163,14 +165,14 @@ void ArgBest::search_segment(const Batch& segment, bool backward, std::byte* scr
   }
 }
 
-void ArgBest::keep_better(Best& best, const Best& later, bool backward) const {
+void ArgMaxPlan::keep_better(Best& best, const Best& later, bool backward) const {
   const bool takes_tie = backward && !order_.is_nan(later.key);
   const bool is_better = (later.key > best.key) | (takes_tie & (later.key == best.key));
   best.index = is_better ? later.index : best.index;
   best.key = std::max(best.key, later.key);
 }
 
-void ArgBest::scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const {
+void ArgMaxPlan::scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const {
   for (int64_t begin = 0; begin < batch.length; begin += segment_length_) {
     const int64_t end = std::min(begin + segment_length_, batch.length);
     search_segment(lines_.segment(batch, begin, end), backward, scratch);
@@ -188,7 +190,7 @@ void ArgBest::scan(const Batch& batch, bool backward, std::byte* scratch, Best* 
   }
 }
 
-void ArgBest::search(const Batch& batch, std::byte* scratch, Best* best) const {
+void ArgMaxPlan::search(const Batch& batch, std::byte* scratch, Best* best) const {
   scan(batch, last_, scratch, best);
   const auto is_nan = [&](const Best& found) { return order_.is_nan(found.key); };
   if (!last_ || std::none_of(best, best + batch.count, is_nan)) return;
@@ -199,8 +201,8 @@ void ArgBest::search(const Batch& batch, std::byte* scratch, Best* best) const {
   }
 }
 
-void ArgBest::write(const Batch& batch, const Best* best, const PickOutputs& outputs,
-                    std::byte* scratch) const {
+void ArgMaxPlan::write(const Batch& batch, const Best* best, const ResultOutputs& outputs,
+                       std::byte* scratch) const {
   for (int64_t line = 0; line < batch.count; ++line) {
     store(best[line].index, scratch + positions_, line);
   }

@@ -11,14 +11,14 @@
 
 namespace winnow::internal {
 
-class ArgBest {
+class ArgMaxPlan {
  public:
   // `x` is not empty. `last` picks the last of equal numbers; of NaNs the first always wins.
-  ArgBest(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
-          const Executor& executor);
+  ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
+             const Executor& executor);
 
   int64_t scratch_size() const { return workers_ * worker_size_ + parts_size_; }
-  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
            const Executor& executor) const;
 
  private:
@@ -34,14 +34,14 @@ class ArgBest {
   void scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const;
   void search(const Batch& batch, std::byte* scratch, Best* best) const;
   void keep_better(Best& best, const Best& later, bool backward) const;
-  void write(const Batch& batch, const Best* best, const PickOutputs& outputs,
+  void write(const Batch& batch, const Best* best, const ResultOutputs& outputs,
              std::byte* scratch) const;
-  void run_in_parts(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run_in_parts(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
                     const Executor& executor) const;
 
   Order order_;
   bool last_;
-  BestSearch kernels_;
+  MaxKeySearch kernels_;
   ShortRowSearch short_rows_;
   LongRowSearch search_long_rows_;
   Lines lines_;
@@ -51,7 +51,7 @@ class ArgBest {
   bool is_direct_ = false;      // whether that call's positions are the results
 
   int64_t parts_ = 1;  // into which threads divide each line
-  std::optional<PickWriter> writer_;
+  std::optional<ResultWriter> writer_;
 
   // Each worker's scratch, and after those the results of the parts.
   int64_t tile_ = 0;

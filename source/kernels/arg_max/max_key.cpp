@@ -100,7 +100,7 @@ void best_in_columns(const Columns& batch, const Order& order, std::byte* best_k
   }
 }
 
-void choose_best_search(const Order& order, BestSearch* search) {
+void choose_max_key_search(const Order& order, MaxKeySearch* search) {
   with_keys(order, [&]<class K>(K) HWY_ATTR {
     search->lanes = lane_count<typename K::Key>();
     search->in_row = best_in_row<K>;
@@ -115,10 +115,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace winnow::internal {
 
-HWY_EXPORT(choose_best_search);
+HWY_EXPORT(choose_max_key_search);
 
-BestSearch::BestSearch(const Order& order) {
-  HWY_DYNAMIC_DISPATCH(choose_best_search)(order, this);
+MaxKeySearch::MaxKeySearch(const Order& order) {
+  HWY_DYNAMIC_DISPATCH(choose_max_key_search)(order, this);
 }
 
 }  // namespace winnow::internal

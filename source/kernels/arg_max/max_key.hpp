@@ -6,8 +6,8 @@
 
 namespace winnow::internal {
 
-struct BestSearch {
-  explicit BestSearch(const Order& order);
+struct MaxKeySearch {
+  explicit MaxKeySearch(const Order& order);
 
   int64_t lanes;
 

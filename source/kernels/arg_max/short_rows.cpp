@@ -32,7 +32,7 @@ struct ByKeys {
   explicit ByKeys(const K& order) : keys(order), best(hn::Set(SquaresTag<Key>(), keys.floor)) {}
 
   // Returns the lanes in which `bits` is the new best.
-  HWY_INLINE auto offer(V bits, int /*place*/) {
+  HWY_INLINE auto offer(V bits, int /*step*/) {
     const V key = rough_keys_of(keys, bits);
     const auto is_better = hn::Gt(key, best);
     best = hn::Max(best, key);
@@ -57,11 +57,11 @@ struct ByFloats {
       : keys(order),
         best(hn::Set(kTag, (kLargest ? -1 : 1) * std::numeric_limits<Float>::infinity())) {}
 
-  HWY_INLINE auto offer(V bits, int place) {
+  HWY_INLINE auto offer(V bits, int step) {
     const auto number = hn::BitCast(kTag, bits);
     const auto is_better = kLargest ? hn::Gt(number, best) : hn::Lt(number, best);
     best = kLargest ? hn::Max(best, number) : hn::Min(best, number);
-    sums[place % 2] = hn::Add(sums[place % 2], number);
+    sums[step % 2] = hn::Add(sums[step % 2], number);
     return hn::RebindMask(SquaresTag<Key>(), is_better);
   }
   HWY_INLINE bool is_exact() const {
@@ -128,7 +128,7 @@ void search_short_rows(const Rows& rows, int64_t count, int64_t length, const Or
   }
 #endif
 #if WINNOW_HAS_SQUARES
-  const int64_t end = runs_for_squares<Key>(count, length, rows.stride / int64_t{sizeof(Key)});
+  const int64_t end = rows_for_squares<Key>(count, length, rows.stride / int64_t{sizeof(Key)});
   if constexpr (K::kIsFloat && sizeof(Key) >= 4) {
     const auto search = keys.flip == 0 ? search_by_squares<ByFloats<K, Prefer::largest>, K>
                                        : search_by_squares<ByFloats<K, Prefer::smallest>, K>;

@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kTileLength = 8192;
 constexpr int64_t kTileWords = kTileLength / 64;
 
-MarkRule not_zero(DType dtype) {
+BitmaskRule not_zero(DType dtype) {
   const uint64_t mask = UINT64_MAX >> (64 - 8 * element_size(dtype) + (is_float(dtype) ? 1 : 0));
   return {mask, 1, mask};
 }
@@ -47,7 +47,7 @@ auto advance_for(DType index_type) {
 NonZeroPlan::NonZeroPlan(const Tensor& x, const Shape& dims, DType index_type,
                          const Executor& executor)
     : reader_(x),
-      marker_(x.item_size()),
+      bitmasker_(x.item_size()),
       rule_(not_zero(x.dtype)),
       dims_(dims),
       index_type_(index_type),
@@ -74,8 +74,8 @@ int64_t NonZeroPlan::count(const std::byte* data, std::byte* scratch,
       const int64_t length = std::min(kTileLength, length_ - first);
       const std::byte* elements =
           reader_.read(data, first, length, scratch + buffers_ + worker * buffer_size_);
-      starts[tile + 1] = marker_.mark(elements, length, rule_,
-                                      buffer_at<uint64_t>(scratch, 0) + tile * kTileWords);
+      starts[tile + 1] = bitmasker_.fill(elements, length, rule_,
+                                         buffer_at<uint64_t>(scratch, 0) + tile * kTileWords);
     }
   });
   starts[0] = 0;
@@ -86,27 +86,27 @@ int64_t NonZeroPlan::count(const std::byte* data, std::byte* scratch,
 void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* scratch,
                              int worker) const {
   const auto* starts = buffer_at<int64_t>(scratch, starts_);
-  const int64_t marks = starts[tile + 1] - starts[tile];
-  if (marks == 0) return;
+  const int64_t set_bits = starts[tile + 1] - starts[tile];
+  if (set_bits == 0) return;
   auto* steps = buffer_at<uint32_t>(scratch, buffers_ + worker * buffer_size_);
   int64_t rest = tile * kTileLength;
-  marker_.list(buffer_at<uint64_t>(scratch, 0) + tile * kTileWords,
-               std::min(kTileLength, length_ - rest), marks, steps);
+  bitmasker_.list(buffer_at<uint64_t>(scratch, 0) + tile * kTileWords,
+                  std::min(kTileLength, length_ - rest), set_bits, steps);
   for (int axis = dims_.rank() - 1; axis >= 0; --axis) {
-    const int64_t place = axis * starts[tile_count_] + starts[tile];
-    std::byte* target = coordinates + place * element_size(index_type_);
+    const int64_t offset = axis * starts[tile_count_] + starts[tile];
+    std::byte* target = coordinates + offset * element_size(index_type_);
     const Advance move = advance_from(rest % dims_[axis], dims_[axis]);
     const int64_t done =
-        index_type_ == WINNOW_INT64 ? marker_.advance(move, steps, marks, target) : 0;
-    advance_for(index_type_)(move, steps, done, marks, target);
+        index_type_ == WINNOW_INT64 ? bitmasker_.advance(move, steps, set_bits, target) : 0;
+    advance_for(index_type_)(move, steps, done, set_bits, target);
     rest /= dims_[axis];
   }
 }
 
 void NonZeroPlan::write(std::byte* coordinates, std::byte* scratch,
                         const Executor& executor) const {
-  const auto marks = static_cast<double>(buffer_at<int64_t>(scratch, starts_)[tile_count_]);
-  const int workers = executor.workers_for(marks * (0.5 + 0.4 * dims_.rank()));
+  const auto set_bits = static_cast<double>(buffer_at<int64_t>(scratch, starts_)[tile_count_]);
+  const int workers = executor.workers_for(set_bits * (0.5 + 0.4 * dims_.rank()));
   executor.for_ranges(tile_count_, workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t tile = begin; tile < end; ++tile) write_tile(tile, coordinates, scratch, worker);
   });

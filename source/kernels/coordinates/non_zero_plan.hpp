@@ -25,14 +25,15 @@ class NonZeroPlan {
   void write_tile(int64_t tile, std::byte* coordinates, std::byte* scratch, int worker) const;
 
   TileReader reader_;
-  Marker marker_;
-  MarkRule rule_;
+  Bitmasker bitmasker_;
+  BitmaskRule rule_;
   Shape dims_;
   DType index_type_;
   int64_t length_;
   int64_t tile_count_;
   int workers_;
-  // The scratch holds the marks, each tile's first place in the output, and the workers' buffers.
+  // The scratch holds the set bits, each tile's first place in the output, and the workers'
+  // buffers.
   int64_t starts_;
   int64_t buffers_;
   int64_t buffer_size_;

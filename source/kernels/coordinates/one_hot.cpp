@@ -73,7 +73,7 @@ HWY_NOINLINE void fill(std::byte* target, int64_t size, uint64_t word) {
 
 // For a tile of whole blocks, turns each place into the offset of its one. An index without a place
 // gets 0, since a branch on it might be unpredictable. Works in whole vectors.
-HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* places) {
+HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* hot_planes) {
   const Tag<int32_t> tag;
   const auto depth = splat(static_cast<int32_t>(plan.depth));
   const auto inner = splat(static_cast<int32_t>(plan.inner));
@@ -85,10 +85,10 @@ HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* place
     // A tile has so few indices that rounding can't carry the quotient past an integer.
     const auto middle = hn::Add(hn::ConvertTo(Tag<float>(), number), splat(0.5F));
     const auto block = hn::ConvertTo(tag, hn::Mul(middle, reciprocal));
-    const auto place = load_vector<int32_t>(places, i);
+    const auto hot_plane = load_vector<int32_t>(hot_planes, i);
     const auto offset =
-        hn::Add(number, hn::Mul(hn::Add(hn::Mul(block, more_planes), place), inner));
-    store_vector<int32_t>(hn::IfThenElseZero(hn::Lt(place, depth), offset), places, i);
+        hn::Add(number, hn::Mul(hn::Add(hn::Mul(block, more_planes), hot_plane), inner));
+    store_vector<int32_t>(hn::IfThenElseZero(hn::Lt(hot_plane, depth), offset), hot_planes, i);
   }
 }
 
@@ -98,12 +98,12 @@ void store_at(T value, const int32_t* offsets, int64_t count, std::byte* target)
   for (int64_t i = 0; i < count; ++i) store(value, target, offsets[i]);
 }
 
-HWY_INLINE void set_ones(const OneHotPlan& plan, const Tile& tile, int32_t* places) {
+HWY_INLINE void set_ones(const OneHotPlan& plan, const Tile& tile, int32_t* hot_planes) {
   const int64_t count = tile.blocks * tile.width;
-  const uint64_t first = places[0] == 0 ? tile.on : tile.off;
-  to_offsets(plan, count, places);
+  const uint64_t first = hot_planes[0] == 0 ? tile.on : tile.off;
+  to_offsets(plan, count, hot_planes);
   with_width(plan.value_size, [&]<class Bits>(Bits) {
-    store_at(static_cast<Bits>(tile.on), places, count, tile.output);
+    store_at(static_cast<Bits>(tile.on), hot_planes, count, tile.output);
     store(static_cast<Bits>(first), tile.output);
   });
 }
@@ -122,14 +122,14 @@ void stream_bytes(const std::byte* source, int64_t size, std::byte* target) {
 }
 
 template <class T>
-HWY_INLINE Vec<T> select_values(const T* places, Vec<T> plane, Vec<T> on, Vec<T> off) {
-  return hn::IfThenElse(hn::Eq(load_vector<T>(places), plane), on, off);
+HWY_INLINE Vec<T> select_values(const T* hot_planes, Vec<T> plane, Vec<T> on, Vec<T> off) {
+  return hn::IfThenElse(hn::Eq(load_vector<T>(hot_planes), plane), on, off);
 }
 
 // Returns how many of the tile's blocks it wrote. A row shorter than a vector spills into the next,
 // so then the tile's end is left over.
 template <class T>
-HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, const T* places) {
+HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, const T* hot_planes) {
   const int64_t lanes = lane_count<T>();
   const int64_t last = tile.width - lanes;
   const int64_t depth = plan.depth;
@@ -138,19 +138,19 @@ HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, co
   const auto on = splat(static_cast<T>(tile.on));
   const auto off = splat(static_cast<T>(tile.off));
   T* const output = reinterpret_cast<T*>(tile.output);
-  for (int64_t block = 0; block < blocks; ++block, places += inner) {
+  for (int64_t block = 0; block < blocks; ++block, hot_planes += inner) {
     for (int64_t plane = 0; plane < depth; ++plane) {
       const auto number = splat(static_cast<T>(plane));
       T* row = output + (block * depth + plane) * inner;
-      store_vector<T>(select_values(places, number, on, off), row);
+      store_vector<T>(select_values(hot_planes, number, on, off), row);
       if (last <= 0) continue;
       // The first and the last vector overlap the aligned ones between them.
       constexpr int64_t kSize = sizeof(T);
 #pragma GCC unroll 2
       for (int64_t i = 1 + bytes_until(row + 1, lanes * kSize) / kSize; i < last; i += lanes) {
-        store_vector<T>(select_values(places + i, number, on, off), row, i);
+        store_vector<T>(select_values(hot_planes + i, number, on, off), row, i);
       }
-      store_vector<T>(select_values(places + last, number, on, off), row, last);
+      store_vector<T>(select_values(hot_planes + last, number, on, off), row, last);
     }
   }
   return std::max<int64_t>(blocks, 0);
@@ -158,12 +158,12 @@ HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, co
 
 // As compare_planes, for rows of many cache lines.
 template <class T>
-HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, const T* places) {
+HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, const T* hot_planes) {
   constexpr int64_t kSize = sizeof(T);
   const T values[] = {static_cast<T>(tile.off), static_cast<T>(tile.on)};
   const auto off = splat(values[0]);
   const auto on = splat(values[1]);
-  for (int64_t block = 0; block < tile.blocks; ++block, places += plan.inner) {
+  for (int64_t block = 0; block < tile.blocks; ++block, hot_planes += plan.inner) {
     for (int64_t plane = 0; plane < plan.depth; ++plane) {
       const auto number = splat(static_cast<T>(plane));
       T* row = reinterpret_cast<T*>(tile.output) + (block * plan.depth + plane) * plan.inner;
@@ -173,11 +173,11 @@ HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, cons
       if (head > 0) __builtin_prefetch(row, 1);
       if (tail < tile.width) __builtin_prefetch(row + tail, 1);
       for (int64_t i = head; i < tail; i += lane_count<T>()) {
-        hn::Stream(select_values(places + i, number, on, off), Tag<T>(), row + i);
+        hn::Stream(select_values(hot_planes + i, number, on, off), Tag<T>(), row + i);
       }
-      for (int64_t i = 0; i < head; ++i) row[i] = values[places[i] == static_cast<T>(plane)];
+      for (int64_t i = 0; i < head; ++i) row[i] = values[hot_planes[i] == static_cast<T>(plane)];
       for (int64_t i = tail; i < tile.width; ++i)
-        row[i] = values[places[i] == static_cast<T>(plane)];
+        row[i] = values[hot_planes[i] == static_cast<T>(plane)];
     }
   }
   return tile.blocks;
@@ -186,7 +186,7 @@ HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, cons
 // Returns how many of the tile's blocks it wrote. A group's last vector spills into the next
 // group, so the tile's end is left over.
 int64_t shuffle_groups([[maybe_unused]] const OneHotPlan& plan, [[maybe_unused]] const Tile& tile,
-                       [[maybe_unused]] const uint8_t* places) {
+                       [[maybe_unused]] const uint8_t* hot_planes) {
   int64_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
   const Tag<uint8_t> tag;
@@ -201,7 +201,7 @@ int64_t shuffle_groups([[maybe_unused]] const OneHotPlan& plan, [[maybe_unused]]
   const auto off = hn::BitCast(tag, splat(tile.off));
   std::byte* const output = tile.output;
   for (; done * block_bytes <= last_start; done += group_blocks) {
-    const auto group = hn::LoadDup128(tag, places + done * inner);
+    const auto group = hn::LoadDup128(tag, hot_planes + done * inner);
     for (int64_t i = 0; i < written; i += lanes) {
       const auto spread =
           hn::TableLookupBytes(group, load_vector<uint8_t>(pattern.source.data(), i));
@@ -218,18 +218,18 @@ int64_t write_by_vectors(const OneHotPlan& plan, const Tile& tile, const int32_t
                          std::byte* buffer) {
   const int64_t count = tile.blocks * tile.width;
   if (plan.method == Method::shuffle) {
-    auto* places = reinterpret_cast<uint8_t*>(buffer);
-    to_places(plan, indices, count, places);
-    return shuffle_groups(plan, tile, places);
+    auto* hot_planes = reinterpret_cast<uint8_t*>(buffer);
+    to_hot_planes(plan, indices, count, hot_planes);
+    return shuffle_groups(plan, tile, hot_planes);
   }
   if (plan.method != Method::compare) return 0;
   return with_width(plan.value_size, [&]<class Bits>(Bits) {
-    auto* places = reinterpret_cast<std::make_unsigned_t<Bits>*>(buffer);
-    to_places(plan, indices, count, places);
+    auto* hot_planes = reinterpret_cast<std::make_unsigned_t<Bits>*>(buffer);
+    to_hot_planes(plan, indices, count, hot_planes);
     if constexpr (kCanStream) {
-      if (plan.route == Route::streamed) return stream_planes(plan, tile, places);
+      if (plan.route == Route::streamed) return stream_planes(plan, tile, hot_planes);
     }
-    return compare_planes(plan, tile, places);
+    return compare_planes(plan, tile, hot_planes);
   });
 }
 
@@ -278,10 +278,10 @@ void write_tile(const OneHotPlan& plan, Tile tile, const std::byte* indices, std
 
   tile.blocks -= done;
   tile.output += done * plan.depth * plan.inner * plan.value_size;
-  auto* places = reinterpret_cast<uint32_t*>(buffers);
-  to_places(plan, converted + done * plan.inner, tile.blocks * tile.width, places);
+  auto* hot_planes = reinterpret_cast<uint32_t*>(buffers);
+  to_hot_planes(plan, converted + done * plan.inner, tile.blocks * tile.width, hot_planes);
   fill_tile(plan, tile);
-  set_ones(plan, tile, reinterpret_cast<int32_t*>(places));
+  set_ones(plan, tile, reinterpret_cast<int32_t*>(hot_planes));
 }
 
 void write_tiles(const OneHotPlan& plan, const OneHotData& data, int64_t begin, int64_t end,

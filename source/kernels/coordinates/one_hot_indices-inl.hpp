@@ -99,24 +99,24 @@ HWY_INLINE void convert_to_int32(DType dtype, const std::byte* indices, int64_t 
 }
 
 // Works in whole vectors, so both buffers must have a vector to spare. Place is unsigned.
-template <class Place>
-HWY_NOINLINE void to_places(const OneHotPlan& plan, const int32_t* indices, int64_t count,
-                            Place* places) {
-  const WidenedTag<Place> tag;
-  const WidenedTag<int32_t, Place> narrow;
-  const WidenedTag<uint32_t, Place> bits;
+template <class Plane>
+HWY_NOINLINE void to_hot_planes(const OneHotPlan& plan, const int32_t* indices, int64_t count,
+                                Plane* hot_planes) {
+  const WidenedTag<Plane> tag;
+  const WidenedTag<int32_t, Plane> narrow;
+  const WidenedTag<uint32_t, Plane> bits;
   const auto wrap = hn::Set(narrow, static_cast<int32_t>(plan.wrap));
   const auto none = hn::Set(bits, static_cast<uint32_t>(plan.depth));
   for (int64_t i = 0; i < count; i += static_cast<int64_t>(hn::Lanes(tag))) {
     const auto index = hn::LoadU(narrow, indices + i);
     const auto wrapped = hn::Add(index, hn::And(hn::BroadcastSignBit(index), wrap));
-    const auto place = hn::Min(hn::BitCast(bits, wrapped), none);
-    if constexpr (sizeof(Place) == 8) {
-      hn::StoreU(hn::PromoteTo(tag, place), tag, places + i);
-    } else if constexpr (sizeof(Place) == 4) {
-      hn::StoreU(place, tag, places + i);
+    const auto hot_plane = hn::Min(hn::BitCast(bits, wrapped), none);
+    if constexpr (sizeof(Plane) == 8) {
+      hn::StoreU(hn::PromoteTo(tag, hot_plane), tag, hot_planes + i);
+    } else if constexpr (sizeof(Plane) == 4) {
+      hn::StoreU(hot_plane, tag, hot_planes + i);
     } else {
-      hn::StoreU(hn::TruncateTo(tag, place), tag, places + i);
+      hn::StoreU(hn::TruncateTo(tag, hot_plane), tag, hot_planes + i);
     }
   }
 }

@@ -21,7 +21,7 @@ DetectPlan::DetectPlan(const Tensor& head, int64_t most, const Executor& executo
     : scores_(class_scores(head)),
       most_(most),
       order_(head.dtype, Prefer::largest, Nans::win),
-      sieve_(order_),
+      filter_(order_),
       search_(order_),
       ranking_(head.dtype, head.shape[2]),
       suppress_(Suppression::choose_kernel()),
@@ -36,7 +36,7 @@ DetectPlan::DetectPlan(const Tensor& head, int64_t most, const Executor& executo
   ScratchLayout layout;
   layout.add(head.shape[0] * head.shape[2], head.item_size());
   classes_ = layout.add(head.shape[0] * head.shape[2], sizeof(int32_t));
-  if (scores_.strides[1] != 1 || scores_.shape[1] < sieve_.lanes) {
+  if (scores_.strides[1] != 1 || scores_.shape[1] < filter_.lanes) {
     best_.emplace(scores_, 1, order_, false, WINNOW_INT32, executor);
     best_scratch_ = layout.add(best_->scratch_size());
   }
@@ -76,8 +76,8 @@ std::optional<int64_t> DetectPlan::least_key(const DetectSettings& settings) con
 }
 
 // Gives the candidates that can't pass the lowest score, without looking for their best.
-void DetectPlan::sieve(const std::byte* scores, int64_t least, std::byte* scratch,
-                       const Executor& executor) const {
+void DetectPlan::filter_rows(const std::byte* scores, int64_t least, std::byte* scratch,
+                             const Executor& executor) const {
   const int size = order_.size;
   const int64_t count = scores_.shape[2];
   const int64_t class_count = scores_.shape[1];
@@ -95,7 +95,7 @@ void DetectPlan::sieve(const std::byte* scores, int64_t least, std::byte* scratc
       const int64_t first = image * count;
       const int64_t last = std::min(end - first, count);
       int64_t row = std::max<int64_t>(begin - first, 0);
-      for (; (row = sieve_.next(rows, row, last, class_count, order_, own_least)) < last; ++row) {
+      for (; (row = filter_.next(rows, row, last, class_count, order_, own_least)) < last; ++row) {
         const std::byte* elements = rows.data + row * rows.stride;
         const int64_t label = search_.in_row(elements, class_count, order_, false).index;
         with_width(size, [&]<class Bits>(Bits) {
@@ -116,7 +116,7 @@ void DetectPlan::run(const std::byte* head, const DetectSettings& settings,
   if (best_) {
     best_->run(scores, {scratch + classes_, scratch}, scratch + best_scratch_, executor);
   } else {
-    sieve(scores, *least, scratch, executor);
+    filter_rows(scores, *least, scratch, executor);
   }
   executor.for_ranges(scores_.shape[0], workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t image = begin; image < end; ++image) {
@@ -136,7 +136,7 @@ void DetectPlan::detect(const std::byte* head, int64_t image, int64_t least,
   Ranking ranking(ranking_, best_scores, least, std::min(most_, candidates), own);
   Suppression suppression(suppress_, settings.iou_threshold, std::min(most_, candidates),
                           own + suppression_);
-  int64_t place = image * most_;
+  int64_t result = image * most_;
   while (suppression.room() > 0) {
     const std::span positions = ranking.next(kBoxesAtOnce);
     if (positions.empty()) break;
@@ -155,15 +155,15 @@ void DetectPlan::detect(const std::byte* head, int64_t image, int64_t least,
     const int64_t taken = suppression.offer(boxes, settings.class_agnostic ? nullptr : classes,
                                             std::ssize(positions), kept);
     for (const uint32_t i : std::span(kept, static_cast<size_t>(taken))) {
-      if (outputs.boxes != nullptr) store(boxes[i], outputs.boxes, place);
+      if (outputs.boxes != nullptr) store(boxes[i], outputs.boxes, result);
       if (outputs.scores != nullptr)
-        store(decode(best_scores + positions[i] * size, settings), outputs.scores, place);
-      if (outputs.classes != nullptr) store(int64_t{classes[i]}, outputs.classes, place);
-      if (outputs.indices != nullptr) store(positions[i], outputs.indices, place);
-      ++place;
+        store(decode(best_scores + positions[i] * size, settings), outputs.scores, result);
+      if (outputs.classes != nullptr) store(int64_t{classes[i]}, outputs.classes, result);
+      if (outputs.indices != nullptr) store(positions[i], outputs.indices, result);
+      ++result;
     }
   }
-  if (outputs.counts != nullptr) store(place - image * most_, outputs.counts, image);
+  if (outputs.counts != nullptr) store(result - image * most_, outputs.counts, image);
 }
 
 }  // namespace winnow::internal

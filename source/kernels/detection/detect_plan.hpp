@@ -38,18 +38,18 @@ class DetectPlan {
  private:
   float decode(const std::byte* raw, const DetectSettings& settings) const;
   std::optional<int64_t> least_key(const DetectSettings& settings) const;
-  void sieve(const std::byte* scores, int64_t least, std::byte* scratch,
-             const Executor& executor) const;
+  void filter_rows(const std::byte* scores, int64_t least, std::byte* scratch,
+                   const Executor& executor) const;
   void detect(const std::byte* head, int64_t image, int64_t least, const DetectSettings& settings,
               const Detections& outputs, std::byte* scratch, std::byte* own) const;
 
   Tensor scores_;  // the layout of the head's class scores
   int64_t most_;
   Order order_;
-  RowSieve sieve_;
-  BestSearch search_;
-  std::optional<ArgBest> best_;  // unless the sieve serves
-  RankingPlan ranking_;
+  RowFilter filter_;
+  MaxKeySearch search_;
+  std::optional<ArgMaxPlan> best_;  // unless the filter serves
+  LazyRankingPlan ranking_;
   Suppression::Kernel suppress_;
   int workers_;
 

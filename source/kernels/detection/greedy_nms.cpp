@@ -25,16 +25,16 @@ struct Candidate {
 
 // The intersections and unions of a candidate with a vector of kept boxes. An intersection is zero
 // or less where they are apart or of different classes.
-HWY_INLINE void overlap(const Candidate& box, const float* kept, int64_t pitch, Vec<float>& shared,
-                        Vec<float>& joint) {
+HWY_INLINE void overlap(const Candidate& box, const float* kept, int64_t pitch,
+                        Vec<float>& intersection, Vec<float>& joint) {
   const auto width = hn::Sub(hn::Min(load_vector<float>(kept, kRight * pitch), splat(box.right)),
                              hn::Max(load_vector<float>(kept, kLeft * pitch), splat(box.left)));
   const auto height = hn::Sub(hn::Min(load_vector<float>(kept, kBottom * pitch), splat(box.bottom)),
                               hn::Max(load_vector<float>(kept, kTop * pitch), splat(box.top)));
   const auto alike = hn::Eq(load_vector<int32_t>(kept, kClass * pitch), splat(box.label));
-  shared = hn::IfThenElseZero(hn::RebindMask(Tag<float>(), alike),
-                              hn::Mul(hn::Max(width, splat(0.0F)), height));
-  joint = hn::Sub(hn::Add(load_vector<float>(kept, kArea * pitch), splat(box.area)), shared);
+  intersection = hn::IfThenElseZero(hn::RebindMask(Tag<float>(), alike),
+                                    hn::Mul(hn::Max(width, splat(0.0F)), height));
+  joint = hn::Sub(hn::Add(load_vector<float>(kept, kArea * pitch), splat(box.area)), intersection);
 }
 
 HWY_INLINE bool is_suppressed(const Candidate& box, const Suppression::Kept& kept) {
@@ -43,19 +43,19 @@ HWY_INLINE bool is_suppressed(const Candidate& box, const Suppression::Kept& kep
   const auto threshold = splat(kept.threshold);
   const auto least = splat(std::numeric_limits<float>::denorm_min());
   for (int64_t i = 0; i < kept.count; i += 2 * lanes) {
-    auto shared = hn::Zero(tag);
-    auto joint = shared;
-    auto next_shared = shared;
-    auto next_joint = shared;
-    overlap(box, kept.planes + i, kept.pitch, shared, joint);
-    overlap(box, kept.planes + i + lanes, kept.pitch, next_shared, next_joint);
+    auto intersection = hn::Zero(tag);
+    auto joint = intersection;
+    auto next_intersection = intersection;
+    auto next_joint = intersection;
+    overlap(box, kept.planes + i, kept.pitch, intersection, joint);
+    overlap(box, kept.planes + i + lanes, kept.pitch, next_intersection, next_joint);
     // Rounding keeps order, so a quotient above the threshold implies this, which needs no
     // division.
-    const auto may = hn::Ge(shared, hn::Max(hn::Mul(threshold, joint), least));
-    const auto next_may = hn::Ge(next_shared, hn::Max(hn::Mul(threshold, next_joint), least));
+    const auto may = hn::Ge(intersection, hn::Max(hn::Mul(threshold, joint), least));
+    const auto next_may = hn::Ge(next_intersection, hn::Max(hn::Mul(threshold, next_joint), least));
     if (hn::AllFalse(tag, hn::Or(may, next_may))) continue;
-    const auto exceeds = hn::Or(hn::Gt(hn::Div(shared, joint), threshold),
-                                hn::Gt(hn::Div(next_shared, next_joint), threshold));
+    const auto exceeds = hn::Or(hn::Gt(hn::Div(intersection, joint), threshold),
+                                hn::Gt(hn::Div(next_intersection, next_joint), threshold));
     if (!hn::AllFalse(tag, exceeds)) return true;
   }
   return false;
@@ -65,18 +65,18 @@ HWY_INLINE bool is_suppressed(const Candidate& box, const Suppression::Kept& kep
 HWY_INLINE void add(const Candidate& box, Suppression::Kept& kept) {
   const int64_t lanes = lane_count<float>();
   const int64_t lane = kept.count & (lanes - 1);
-  float* place = kept.planes + kept.count - lane;
+  float* vector = kept.planes + kept.count - lane;
   if ((kept.count++ & (2 * lanes - 1)) == 0) {
     // Lanes past the last box hold points, which share nothing with any box.
     for (int64_t plane = 0; plane < kPlaneCount; ++plane) {
-      store_vector<float>(splat(0.0F), place, plane * kept.pitch);
-      store_vector<float>(splat(0.0F), place, plane * kept.pitch + lanes);
+      store_vector<float>(splat(0.0F), vector, plane * kept.pitch);
+      store_vector<float>(splat(0.0F), vector, plane * kept.pitch + lanes);
     }
   }
   const auto put = [&](Plane plane, auto value) WINNOW_INLINE_LAMBDA {
     const auto is_own = hn::Eq(hn::Iota(Tag<int32_t>(), 0), splat(static_cast<int32_t>(lane)));
-    const auto others = load_vector<int32_t>(place, plane * kept.pitch);
-    store_vector<int32_t>(hn::IfThenElse(is_own, splat(load<int32_t>(&value)), others), place,
+    const auto others = load_vector<int32_t>(vector, plane * kept.pitch);
+    store_vector<int32_t>(hn::IfThenElse(is_own, splat(load<int32_t>(&value)), others), vector,
                           plane * kept.pitch);
   };
   put(kLeft, box.left);
@@ -88,7 +88,7 @@ HWY_INLINE void add(const Candidate& box, Suppression::Kept& kept) {
 }
 
 int64_t offer_boxes(Suppression::Kept& state, const Box* boxes, const int32_t* classes,
-                    int64_t count, uint32_t* places) {
+                    int64_t count, uint32_t* kept_indices) {
   Suppression::Kept kept = state;
   int64_t taken = 0;
   for (int64_t i = 0; i < count && taken < kept.room; ++i) {
@@ -104,7 +104,7 @@ int64_t offer_boxes(Suppression::Kept& state, const Box* boxes, const int32_t* c
       if (is_suppressed(box, kept)) continue;
       add(box, kept);
     }
-    places[taken++] = static_cast<uint32_t>(i);
+    kept_indices[taken++] = static_cast<uint32_t>(i);
   }
   state.count = kept.count;
   state.room -= taken;

@@ -31,7 +31,7 @@ class Suppression {
     float threshold;
   };
   using Kernel = int64_t (*)(Kept& kept, const Box* boxes, const int32_t* classes, int64_t count,
-                             uint32_t* places);
+                             uint32_t* kept_indices);
 
   // For a plan to call in `resize`.
   static Kernel choose_kernel();
@@ -44,8 +44,8 @@ class Suppression {
 
   // Offers the next `count` boxes, until there is no room. Without `classes`, all are of one.
   // Writes the places in `boxes` of those that it keeps, and returns their number.
-  int64_t offer(const Box* boxes, const int32_t* classes, int64_t count, uint32_t* places) {
-    return kernel_(kept_, boxes, classes, count, places);
+  int64_t offer(const Box* boxes, const int32_t* classes, int64_t count, uint32_t* kept_indices) {
+    return kernel_(kept_, boxes, classes, count, kept_indices);
   }
 
  private:

@@ -27,23 +27,23 @@ int64_t collect_keys(const Order& order, const std::byte* row, int64_t low, int6
 
 }  // namespace
 
-RankingPlan::RankingPlan(DType dtype, int64_t length)
+LazyRankingPlan::LazyRankingPlan(DType dtype, int64_t length)
     : dtype_(dtype),
       order_(dtype, Prefer::largest, Nans::lose),
       length_(length),
       sample_size_(std::min(length, std::clamp<int64_t>(length / 128, 32, 4096))),
-      marker_(element_size(dtype)),
+      bitmasker_(element_size(dtype)),
       sort_(sizeof(int64_t), length) {
   ScratchLayout layout;
   layout.add(sort_.scratch_size());
-  words_ = layout.add(Marker::word_count(length), sizeof(uint64_t));
-  positions_ = layout.add(length + Marker::kListSlack, sizeof(uint32_t));
+  words_ = layout.add(Bitmasker::word_count(length), sizeof(uint64_t));
+  positions_ = layout.add(length + Bitmasker::kListSlack, sizeof(uint32_t));
   keys_ = layout.add(length, sizeof(int64_t));
   sample_ = layout.add(sample_size_, sizeof(int64_t));
   scratch_size_ = layout.size();
 }
 
-int64_t RankingPlan::key_of(const void* score) const {
+int64_t LazyRankingPlan::key_of(const void* score) const {
   uint32_t position = 0;
   int64_t key = 0;
   collect_keys(order_, static_cast<const std::byte*>(score), INT64_MIN, INT64_MAX, &position, 1,
@@ -51,7 +51,7 @@ int64_t RankingPlan::key_of(const void* score) const {
   return key;
 }
 
-std::optional<int64_t> RankingPlan::least_key(std::optional<double> threshold) const {
+std::optional<int64_t> LazyRankingPlan::least_key(std::optional<double> threshold) const {
   std::byte score[8] = {};
   if (is_float(dtype_)) {
     if (!threshold) return order_.nan_key + 1;
@@ -73,7 +73,7 @@ std::optional<int64_t> RankingPlan::least_key(std::optional<double> threshold) c
 }
 
 // Passes every score from `key` up, and perhaps some NaNs.
-MarkRule RankingPlan::rule_from(int64_t key) const {
+BitmaskRule LazyRankingPlan::rule_from(int64_t key) const {
   const auto bits = static_cast<uint64_t>(key);
   if (dtype_ == WINNOW_BOOL) return {UINT64_MAX, bits, UINT8_MAX};
   if (!is_float(dtype_)) {
@@ -86,18 +86,22 @@ MarkRule RankingPlan::rule_from(int64_t key) const {
   return {UINT64_MAX, 0, sign | magnitude};
 }
 
-Ranking::Ranking(const RankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
-                 std::byte* scratch)
-    : plan_(plan), row_(row), scratch_(scratch), least_(least_key), marks_(mark_from(least_key)) {
+Ranking::Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t least_key,
+                 int64_t wanted, std::byte* scratch)
+    : plan_(plan),
+      row_(row),
+      scratch_(scratch),
+      least_(least_key),
+      set_bits_(fill_bitmask_from(least_key)) {
   const int64_t first_round = 2 * wanted + 32;
-  if (marks_ < 3 * first_round) return;
+  if (set_bits_ < 3 * first_round) return;
   take_sample();
-  sample_place_ = divide_up(first_round * plan.sample_size_, plan.length_);
+  sample_rank_ = divide_up(first_round * plan.sample_size_, plan.length_);
 }
 
-int64_t Ranking::mark_from(int64_t key) {
-  return plan_.marker_.mark(row_, plan_.length_, plan_.rule_from(key),
-                            buffer_at<uint64_t>(scratch_, plan_.words_));
+int64_t Ranking::fill_bitmask_from(int64_t key) {
+  return plan_.bitmasker_.fill(row_, plan_.length_, plan_.rule_from(key),
+                               buffer_at<uint64_t>(scratch_, plan_.words_));
 }
 
 void Ranking::take_sample() {
@@ -113,10 +117,11 @@ void Ranking::take_sample() {
   for (int64_t i = 0; i < size; ++i) sample[i] = keys[order[i]];
 }
 
-std::span<const int64_t> Ranking::sort_marked(int64_t bar) {
+std::span<const int64_t> Ranking::sort_passing(int64_t threshold) {
   auto* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
-  plan_.marker_.list(buffer_at<uint64_t>(scratch_, plan_.words_), plan_.length_, marks_, positions);
-  const int64_t count = collect_keys(plan_.order_, row_, bar, highest_, positions, marks_,
+  plan_.bitmasker_.list(buffer_at<uint64_t>(scratch_, plan_.words_), plan_.length_, set_bits_,
+                        positions);
+  const int64_t count = collect_keys(plan_.order_, row_, threshold, highest_, positions, set_bits_,
                                      buffer_at<int64_t>(scratch_, plan_.keys_));
   if (count == 0) return {};
   int64_t* order = plan_.sort_.run(scratch_ + plan_.keys_, count, scratch_);
@@ -125,19 +130,19 @@ std::span<const int64_t> Ranking::sort_marked(int64_t bar) {
 }
 
 std::span<const int64_t> Ranking::next_round() {
-  while (!is_finished_ && marks_ > 0) {
-    int64_t bar = least_;
-    if (sample_place_ > 0) {
-      if (sample_place_ < plan_.sample_size_ / 2) {
-        bar = std::max(bar, buffer_at<int64_t>(scratch_, plan_.sample_)[sample_place_]);
+  while (!is_finished_ && set_bits_ > 0) {
+    int64_t threshold = least_;
+    if (sample_rank_ > 0) {
+      if (sample_rank_ < plan_.sample_size_ / 2) {
+        threshold = std::max(threshold, buffer_at<int64_t>(scratch_, plan_.sample_)[sample_rank_]);
       }
-      sample_place_ *= 4;
-      if (bar > highest_) continue;
-      marks_ = mark_from(bar);
+      sample_rank_ *= 4;
+      if (threshold > highest_) continue;
+      set_bits_ = fill_bitmask_from(threshold);
     }
-    const std::span<const int64_t> positions = sort_marked(bar);
-    is_finished_ = bar == least_;
-    if (!is_finished_) highest_ = bar - 1;
+    const std::span<const int64_t> positions = sort_passing(threshold);
+    is_finished_ = threshold == least_;
+    if (!is_finished_) highest_ = threshold - 1;
     if (!positions.empty()) return positions;
   }
   return {};

@@ -1,8 +1,9 @@
 // Hands out the scores of a row that reach a threshold, best first, and sorts little more of them
 // than its reader takes.
 //
-// Where many pass and few are wanted, a sorted sample of the row gives falling bars, and each round
-// collects and sorts the scores between two bars. Rounds grow fourfold, so there are only a few.
+// Where many pass and few are wanted, a sorted sample of the row gives falling thresholds, and each
+// round collects and sorts the scores between two thresholds. Rounds grow fourfold, so there are
+// only a few.
 #pragma once
 
 #include <optional>
@@ -14,10 +15,10 @@
 
 namespace winnow::internal {
 
-class RankingPlan {
+class LazyRankingPlan {
  public:
   // For rows of `length` scores, which is not 0.
-  RankingPlan(DType dtype, int64_t length);
+  LazyRankingPlan(DType dtype, int64_t length);
 
   int64_t scratch_size() const { return scratch_size_; }
 
@@ -28,14 +29,14 @@ class RankingPlan {
  private:
   friend class Ranking;
 
-  MarkRule rule_from(int64_t key) const;
+  BitmaskRule rule_from(int64_t key) const;
   int64_t key_of(const void* score) const;
 
   DType dtype_;
   Order order_;
   int64_t length_;
   int64_t sample_size_;
-  Marker marker_;
+  Bitmasker bitmasker_;
   KeySort sort_;
   // Offsets in the scratch, which starts with the sort's.
   int64_t words_;
@@ -48,7 +49,7 @@ class RankingPlan {
 class Ranking {
  public:
   // `wanted` is a guess at how many scores will be taken.
-  Ranking(const RankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
+  Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
           std::byte* scratch);
 
   // The positions of at most `most` next best scores, of equal ones the first first. Empty at the
@@ -62,17 +63,17 @@ class Ranking {
 
  private:
   std::span<const int64_t> next_round();
-  int64_t mark_from(int64_t key);
+  int64_t fill_bitmask_from(int64_t key);
   void take_sample();
-  std::span<const int64_t> sort_marked(int64_t bar);
+  std::span<const int64_t> sort_passing(int64_t threshold);
 
-  const RankingPlan& plan_;
+  const LazyRankingPlan& plan_;
   const std::byte* row_;
   std::byte* scratch_;
   int64_t least_;
   int64_t highest_ = INT64_MAX;  // all keys above this have been handed out
-  int64_t marks_;
-  int64_t sample_place_ = 0;  // of the next bar; 0 if there is no sample
+  int64_t set_bits_;
+  int64_t sample_rank_ = 0;  // of the next threshold; 0 if there is no sample
   bool is_finished_ = false;
   std::span<const int64_t> waiting_;
 };

@@ -41,7 +41,7 @@ double estimated_time(const Lines& lines, bool has_threshold) {
 
 }  // namespace
 
-NonMaxSuppressionPlan::NonMaxSuppressionPlan(const Tensor& scores, const Executor& executor)
+NmsPlan::NmsPlan(const Tensor& scores, const Executor& executor)
     : lines_(scores, 2, 1),
       classes_(scores.shape[1]),
       ranking_(scores.dtype, scores.shape[2]),
@@ -55,8 +55,7 @@ NonMaxSuppressionPlan::NonMaxSuppressionPlan(const Tensor& scores, const Executo
   suppression_ = worker.size();
 }
 
-NonMaxSuppressionPlan::Layout NonMaxSuppressionPlan::layout(
-    const SuppressionSettings& settings) const {
+NmsPlan::Layout NmsPlan::layout(const SuppressionSettings& settings) const {
   const int wanted = settings.score_threshold ? workers_with_threshold_ : workers_;
   const auto workers = static_cast<int>(std::min<int64_t>(wanted, lines_.batch_count()));
   const int64_t worker_size =
@@ -68,9 +67,9 @@ NonMaxSuppressionPlan::Layout NonMaxSuppressionPlan::layout(
   return {workers, worker_size, counts, kept, all.size()};
 }
 
-int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
-                                            const SuppressionSettings& settings, std::byte* scratch,
-                                            uint32_t* kept) const {
+int64_t NmsPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
+                              const SuppressionSettings& settings, std::byte* scratch,
+                              uint32_t* kept) const {
   Suppression suppression(kernel_, settings.iou_threshold, settings.max_output,
                           scratch + suppression_);
   while (suppression.room() > 0) {
@@ -84,9 +83,9 @@ int64_t NonMaxSuppressionPlan::select_class(const Tensor& boxes, int64_t image, 
   return settings.max_output - suppression.room();
 }
 
-int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scores,
-                                      const SuppressionSettings& settings, std::byte* scratch,
-                                      const Executor& executor) const {
+int64_t NmsPlan::select(const Tensor& boxes, const std::byte* scores,
+                        const SuppressionSettings& settings, std::byte* scratch,
+                        const Executor& executor) const {
   const std::optional least_key = ranking_.least_key(settings.score_threshold);
   if (!least_key) return 0;
   const Layout offsets = layout(settings);
@@ -110,8 +109,8 @@ int64_t NonMaxSuppressionPlan::select(const Tensor& boxes, const std::byte* scor
   return std::accumulate(counts, counts + lines_.count(), int64_t{0});
 }
 
-void NonMaxSuppressionPlan::write(const SuppressionSettings& settings, std::byte* scratch,
-                                  std::byte* output) const {
+void NmsPlan::write(const SuppressionSettings& settings, std::byte* scratch,
+                    std::byte* output) const {
   const Layout offsets = layout(settings);
   const auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
   const auto* kept = buffer_at<uint32_t>(scratch, offsets.kept);

@@ -15,10 +15,10 @@ struct SuppressionSettings {
   bool center_point_box;
 };
 
-class NonMaxSuppressionPlan {
+class NmsPlan {
  public:
   // `scores` is [images, classes, boxes], and not empty.
-  NonMaxSuppressionPlan(const Tensor& scores, const Executor& executor);
+  NmsPlan(const Tensor& scores, const Executor& executor);
 
   int64_t scratch_size(const SuppressionSettings& settings) const { return layout(settings).size; }
 
@@ -46,7 +46,7 @@ class NonMaxSuppressionPlan {
 
   Lines lines_;
   int64_t classes_;
-  RankingPlan ranking_;
+  LazyRankingPlan ranking_;
   Suppression::Kernel kernel_;
   int workers_;
   int workers_with_threshold_;

@@ -26,10 +26,10 @@ int64_t next_reaching(const Rows& batch, int64_t row, int64_t end, int64_t lengt
   return row;
 }
 
-void choose_row_sieve(const Order& order, RowSieve* sieve) {
+void choose_row_filter(const Order& order, RowFilter* filter) {
   with_keys(order, [&]<class K>(K) HWY_ATTR {
-    sieve->lanes = lane_count<typename K::Key>();
-    if constexpr (sizeof(typename K::Key) <= 4) sieve->next = next_reaching<K>;
+    filter->lanes = lane_count<typename K::Key>();
+    if constexpr (sizeof(typename K::Key) <= 4) filter->next = next_reaching<K>;
   });
 }
 
@@ -40,9 +40,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace winnow::internal {
 
-HWY_EXPORT(choose_row_sieve);
+HWY_EXPORT(choose_row_filter);
 
-RowSieve::RowSieve(const Order& order) { HWY_DYNAMIC_DISPATCH(choose_row_sieve)(order, this); }
+RowFilter::RowFilter(const Order& order) { HWY_DYNAMIC_DISPATCH(choose_row_filter)(order, this); }
 
 }  // namespace winnow::internal
 #endif

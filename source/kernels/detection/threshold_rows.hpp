@@ -6,9 +6,9 @@
 
 namespace winnow::internal {
 
-struct RowSieve {
+struct RowFilter {
   // For elements of at most 4 bytes.
-  explicit RowSieve(const Order& order);
+  explicit RowFilter(const Order& order);
 
   int64_t lanes;
   // The first row from `row` on with a key of `least` or more, or else `end`. Rows are at least a

@@ -41,8 +41,8 @@ void copy_short_rows(const Block block, int64_t size, std::byte* target, int64_t
 
 }  // namespace
 
-ElementLoop::Axes ElementLoop::axes_for(const Shape& shape,
-                                        const std::array<const Tensor*, kOutput>& inputs) {
+ElementwisePlan::Axes ElementwisePlan::axes_for(const Shape& shape,
+                                                const std::array<const Tensor*, kOutput>& inputs) {
   Axes axes;
   const Shape output_strides = dense_strides(shape);
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -56,7 +56,7 @@ ElementLoop::Axes ElementLoop::axes_for(const Shape& shape,
   return axes;
 }
 
-ElementLoop::ElementLoop(const Axes& axes, const Recipe& recipe, const Executor& executor)
+ElementwisePlan::ElementwisePlan(const Axes& axes, const Recipe& recipe, const Executor& executor)
     : kernel_(recipe.kernel) {
   while (input_count_ < kOutput && recipe.types[input_count_].stored != WINNOW_NONE) ++input_count_;
   merge(axes);
@@ -80,7 +80,7 @@ ElementLoop::ElementLoop(const Axes& axes, const Recipe& recipe, const Executor&
 }
 
 // Leaves axis 0 with an extent of 1, so that there are always rows.
-void ElementLoop::merge(const Axes& axes) {
+void ElementwisePlan::merge(const Axes& axes) {
   for (const Axis& axis : axes) {
     if (axis.extent == 1) continue;
     Axis& last = axes_[columns_];
@@ -97,7 +97,7 @@ void ElementLoop::merge(const Axes& axes) {
 }
 
 // The axis along which an input is contiguous, if it is not along the columns. Otherwise 0.
-int ElementLoop::transposed_axis() const {
+int ElementwisePlan::transposed_axis() const {
   for (size_t i = 0; i < input_count_; ++i) {
     if (std::abs(axes_[columns_].strides[i]) <= 1) continue;
     for (int axis = 1; axis < columns_; ++axis) {
@@ -107,7 +107,7 @@ int ElementLoop::transposed_axis() const {
   return 0;
 }
 
-void ElementLoop::choose_tile() {
+void ElementwisePlan::choose_tile() {
   const int64_t columns = axes_[columns_].extent;
   const int transposed = transposed_axis();
   first_middle_ = columns_;
@@ -135,7 +135,7 @@ void ElementLoop::choose_tile() {
   height_ = std::min(height_, axes_[rows_].extent);
 }
 
-bool ElementLoop::is_dense_in_tile(size_t operand) const {
+bool ElementwisePlan::is_dense_in_tile(size_t operand) const {
   if (width_ > 1 && axes_[columns_].strides[operand] != 1) return false;
   int64_t size = width_;
   for (int axis = columns_ - 1; axis >= first_middle_; --axis) {
@@ -147,7 +147,7 @@ bool ElementLoop::is_dense_in_tile(size_t operand) const {
          (axes_[rows_].strides[operand] == size && width_ == axes_[columns_].extent);
 }
 
-void ElementLoop::plan_operand(size_t index, const Types& types, ScratchLayout& layout) {
+void ElementwisePlan::plan_operand(size_t index, const Types& types, ScratchLayout& layout) {
   const int64_t count = height_ * middle_size_ * width_;
   Operand& operand = operands_[index];
   operand.size = element_size(types.stored);
@@ -163,7 +163,7 @@ void ElementLoop::plan_operand(size_t index, const Types& types, ScratchLayout& 
   operand.converted = layout.add(count, operand.working_size);
 }
 
-ElementLoop::Tile ElementLoop::tile(int64_t index) const {
+ElementwisePlan::Tile ElementwisePlan::tile(int64_t index) const {
   Tile tile{{}, height_, width_};
   if (index == 0) return tile;
   const auto advance = [&](int axis, int64_t steps, int64_t step) {
@@ -183,8 +183,8 @@ ElementLoop::Tile ElementLoop::tile(int64_t index) const {
 }
 
 // Copies the part of a tile that lies within the middle axes from `axis` on.
-void ElementLoop::gather(size_t input, int axis, const std::byte* source, const Tile& tile,
-                         std::byte* target) const {
+void ElementwisePlan::gather(size_t input, int axis, const std::byte* source, const Tile& tile,
+                             std::byte* target) const {
   const int size = operands_[input].size;
   if (axis < columns_) {
     const Axis& middle = axes_[axis];
@@ -209,8 +209,8 @@ void ElementLoop::gather(size_t input, int axis, const std::byte* source, const 
   }
 }
 
-const std::byte* ElementLoop::prepare(size_t input, const std::byte* source, const Tile& tile,
-                                      std::byte* scratch) const {
+const std::byte* ElementwisePlan::prepare(size_t input, const std::byte* source, const Tile& tile,
+                                          std::byte* scratch) const {
   const Operand& operand = operands_[input];
   if (operand.is_gathered) {
     gather(input, first_middle_, source, tile, scratch + operand.gathered);
@@ -222,8 +222,8 @@ const std::byte* ElementLoop::prepare(size_t input, const std::byte* source, con
   return scratch + operand.converted;
 }
 
-bool ElementLoop::compute(const Inputs& inputs, std::byte* output, int64_t count,
-                          std::byte* scratch) const {
+bool ElementwisePlan::compute(const Inputs& inputs, std::byte* output, int64_t count,
+                              std::byte* scratch) const {
   const Operand& operand = operands_[kOutput];
   if (operand.convert == nullptr) return kernel_(output, count, inputs[0], inputs[1], inputs[2]);
   std::byte* results = scratch + operand.converted;
@@ -231,8 +231,8 @@ bool ElementLoop::compute(const Inputs& inputs, std::byte* output, int64_t count
          operand.convert(output, count, results, nullptr, nullptr);
 }
 
-bool ElementLoop::run_tiles(int64_t first, int64_t end, const Inputs& inputs, std::byte* output,
-                            std::byte* scratch) const {
+bool ElementwisePlan::run_tiles(int64_t first, int64_t end, const Inputs& inputs, std::byte* output,
+                                std::byte* scratch) const {
   const int output_size = operands_[kOutput].size;
   Inputs prepared{};
   Tile last{};
@@ -262,8 +262,8 @@ bool ElementLoop::run_tiles(int64_t first, int64_t end, const Inputs& inputs, st
   return true;
 }
 
-bool ElementLoop::run(const Inputs& inputs, std::byte* output, std::byte* scratch,
-                      const Executor& executor) const {
+bool ElementwisePlan::run(const Inputs& inputs, std::byte* output, std::byte* scratch,
+                          const Executor& executor) const {
   std::atomic<bool> succeeded = true;
   executor.for_ranges(tile_count_, workers_, [&](int64_t first, int64_t end, int worker) {
     if (!run_tiles(first, end, inputs, output, scratch + worker * worker_size_)) succeeded = false;

@@ -11,7 +11,7 @@ namespace winnow::internal {
 
 class ScratchLayout;
 
-class ElementLoop {
+class ElementwisePlan {
  public:
   // Operands are numbered: the inputs from 0, then the output.
   static constexpr size_t kOutput = 3;
@@ -40,7 +40,7 @@ class ElementLoop {
   static Axes axes_for(const Shape& shape, const std::array<const Tensor*, kOutput>& inputs);
 
   // No extent is 0.
-  ElementLoop(const Axes& axes, const Recipe& recipe, const Executor& executor);
+  ElementwisePlan(const Axes& axes, const Recipe& recipe, const Executor& executor);
 
   int64_t scratch_size() const { return workers_ * worker_size_; }
   // False if the kernel failed.

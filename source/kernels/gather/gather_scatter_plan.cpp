@@ -9,8 +9,8 @@
 namespace winnow::internal {
 namespace {
 
-using Axis = IndexingPlan::Axis;
-using Coordinate = IndexingPlan::Coordinate;
+using Axis = GatherScatterPlan::Axis;
+using Coordinate = GatherScatterPlan::Coordinate;
 
 // A tile's offsets stay in the first-level cache, and its bytes are a fair task for a thread.
 constexpr int64_t kTileRows = 1024;
@@ -18,28 +18,28 @@ constexpr int64_t kTileBytes = 64 * 1024;
 
 // The first coordinate starts each offset from its step's place in the tile; further ones add.
 template <class Index, bool kIsFirst>
-bool resolve_coordinate(const std::byte* indices, const Axis& given_lines, const Axis& given_run,
+bool resolve_coordinate(const std::byte* indices, const Axis& given_lines, const Axis& given_rows,
                         const Coordinate& given_coordinate, int64_t* offsets) {
   const Axis lines = given_lines;
-  const Axis run = given_run;
+  const Axis rows = given_rows;
   const Coordinate coordinate = given_coordinate;
   for (int64_t line = 0; line < lines.extent; ++line) {
     const std::byte* next = indices + line * lines.index_stride;
-    int64_t place = line * lines.indexed_stride;
-    for (const int64_t* end = offsets + run.extent; offsets != end; ++offsets) {
+    int64_t start = line * lines.indexed_stride;
+    for (const int64_t* end = offsets + rows.extent; offsets != end; ++offsets) {
       auto index = static_cast<int64_t>(load<Index>(next));
       if constexpr (std::is_signed_v<Index>) index += index >> 63 & coordinate.wrap;
       if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(coordinate.length)) return false;
-      *offsets = (kIsFirst ? place : *offsets) + index * coordinate.stride;
-      next += run.index_stride;
-      place += run.indexed_stride;
+      *offsets = (kIsFirst ? start : *offsets) + index * coordinate.stride;
+      next += rows.index_stride;
+      start += rows.indexed_stride;
     }
   }
   return true;
 }
 
 template <bool kIsFirst>
-IndexingPlan::Resolver resolver_for(DType index_type) {
+GatherScatterPlan::Resolver resolver_for(DType index_type) {
   return with_width(element_size(index_type), [&]<class T>(T) {
     return is_signed_integer(index_type) ? resolve_coordinate<T, kIsFirst>
                                          : resolve_coordinate<std::make_unsigned_t<T>, kIsFirst>;
@@ -47,16 +47,16 @@ IndexingPlan::Resolver resolver_for(DType index_type) {
 }
 
 template <Direction kDirection, class Index, class Bits>
-bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const Axis& given_run,
-                   const Coordinate& given_coordinate) {
-  const Axis run = given_run;
+bool copy_directly(const GatherScatterPlan::Pointers& origin, const Axis& lines,
+                   const Axis& given_rows, const Coordinate& given_coordinate) {
+  const Axis rows = given_rows;
   const Coordinate coordinate = given_coordinate;
   const auto length = static_cast<uint64_t>(coordinate.length);
   for (int64_t line = 0; line < lines.extent; ++line) {
-    IndexingPlan::Places at = origin;
+    GatherScatterPlan::Pointers at = origin;
     at.advance(lines, line);
 #pragma GCC unroll 2
-    for (int64_t left = run.extent; left > 0; --left, at.advance(run, 1)) {
+    for (int64_t left = rows.extent; left > 0; --left, at.advance(rows, 1)) {
       int64_t index = load<Index>(at.indices);
       if (static_cast<uint64_t>(index) >= length) [[unlikely]] {
         if (index >= 0 || index < -coordinate.wrap) return false;
@@ -74,14 +74,14 @@ bool copy_directly(const IndexingPlan::Places& origin, const Axis& lines, const 
 }
 
 template <Direction kDirection, class Bits>
-IndexingPlan::DirectCopy direct_copy_of(DType index_type) {
+GatherScatterPlan::DirectCopy direct_copy_of(DType index_type) {
   if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
   return index_type == WINNOW_INT32 ? copy_directly<kDirection, int32_t, Bits> : nullptr;
 }
 
 // For the index types that ONNX has, and rows that a register or two can hold. Otherwise null.
 template <Direction kDirection>
-IndexingPlan::DirectCopy direct_copy_for(DType index_type, int64_t row_bytes) {
+GatherScatterPlan::DirectCopy direct_copy_for(DType index_type, int64_t row_bytes) {
   if (row_bytes == 32) return direct_copy_of<kDirection, std::array<uint64_t, 4>>(index_type);
   if (row_bytes == 16) return direct_copy_of<kDirection, std::array<uint64_t, 2>>(index_type);
   if (row_bytes > 8 || !std::has_single_bit(static_cast<uint64_t>(row_bytes))) return nullptr;
@@ -103,7 +103,7 @@ void store_offsets(const RowMove& given) {
 
 }  // namespace
 
-IndexingPlan::IndexingPlan(const Indexing& indexing, const Shape& regular_strides)
+GatherScatterPlan::GatherScatterPlan(const Indexing& indexing, const Shape& regular_strides)
     : dtype_(indexing.dtype),
       index_type_(indexing.index_type),
       depth_(indexing.lengths.rank()),
@@ -126,7 +126,7 @@ IndexingPlan::IndexingPlan(const Indexing& indexing, const Shape& regular_stride
   choose_tiles();
 }
 
-void IndexingPlan::add_axis(const Axis& axis) {
+void GatherScatterPlan::add_axis(const Axis& axis) {
   if (axis.extent == 1) return;
   Axis& inner = nest_[rank_ - 1];
   if (inner.extent == 1 && axis.index_stride == 0) {
@@ -142,15 +142,15 @@ void IndexingPlan::add_axis(const Axis& axis) {
 
 // A tile takes more than one step along an axis only if it holds the inner axes whole, so going
 // tile by tile keeps the order of the nest.
-void IndexingPlan::choose_tiles() {
+void GatherScatterPlan::choose_tiles() {
   const int64_t elements = kTileBytes / element_size(dtype_);
   nest_[kRow].tile = std::min(nest_[kRow].extent, elements);
   const int64_t rows = std::min(elements / nest_[kRow].tile, kTileRows);
-  nest_[kRun].tile = std::min(nest_[kRun].extent, rows);
-  nest_[kLines].tile = std::min(nest_[kLines].extent, rows / nest_[kRun].tile);
+  nest_[kRows].tile = std::min(nest_[kRows].extent, rows);
+  nest_[kLines].tile = std::min(nest_[kLines].extent, rows / nest_[kRows].tile);
 }
 
-IndexingPlan::Method IndexingPlan::copying(Direction direction) const {
+GatherScatterPlan::Method GatherScatterPlan::copying(Direction direction) const {
   const Axis& row = nest_[kRow];
   const int size = element_size(dtype_);
   const bool contiguous =
@@ -158,23 +158,23 @@ IndexingPlan::Method IndexingPlan::copying(Direction direction) const {
   const RowMover mover = copying_mover(direction, size, row.extent, contiguous);
   // Offsets pay where tiles share them, and are needed for most rows and for several coordinates.
   const bool shares_offsets = nest_[kLines].extent > 1 && nest_[kLines].index_stride == 0 &&
-                              nest_[kRun].extent <= nest_[kRun].tile;
+                              nest_[kRows].extent <= nest_[kRows].tile;
   if (!contiguous || depth_ != 1 || shares_offsets) return {mover};
   return {mover, direction == Direction::gather
                      ? direct_copy_for<Direction::gather>(index_type_, row.extent * size)
                      : direct_copy_for<Direction::scatter>(index_type_, row.extent * size)};
 }
 
-int IndexingPlan::workers(const Executor& executor) const {
+int GatherScatterPlan::workers(const Executor& executor) const {
   double rows = 1;
-  for (size_t axis = kRun; axis < rank_; ++axis) rows *= static_cast<double>(nest_[axis].extent);
+  for (size_t axis = kRows; axis < rank_; ++axis) rows *= static_cast<double>(nest_[axis].extent);
   const int size = element_size(dtype_);
   const double per_element = nest_[kRow].indexed_stride == size ? 0.04 * size : 0.4;
   return executor.workers_for(
       rows * (0.5 * depth_ + per_element * static_cast<double>(nest_[kRow].extent)));
 }
 
-int64_t IndexingPlan::tile_count(const Nest& nest) const {
+int64_t GatherScatterPlan::tile_count(const Nest& nest) const {
   int64_t count = 1;
   for (size_t i = 0; i < rank_; ++i) {
     if (nest[i].extent > nest[i].tile) count *= divide_up(nest[i].extent, nest[i].tile);
@@ -182,30 +182,30 @@ int64_t IndexingPlan::tile_count(const Nest& nest) const {
   return count;
 }
 
-bool IndexingPlan::resolve(const std::byte* indices, const Axis& lines, const Axis& run,
-                           int64_t* offsets) const {
+bool GatherScatterPlan::resolve(const std::byte* indices, const Axis& lines, const Axis& rows,
+                                int64_t* offsets) const {
   if (depth_ == 0) {
     // Without coordinates, as with one that is always 0.
     static constexpr std::byte kZero[8] = {};
     return first_resolver_(kZero, {lines.extent, lines.indexed_stride},
-                           {run.extent, run.indexed_stride}, {1, 0, 0}, offsets);
+                           {rows.extent, rows.indexed_stride}, {1, 0, 0}, offsets);
   }
   for (int i = 0; i < depth_; ++i) {
     const Resolver resolver = i == 0 ? first_resolver_ : further_resolver_;
     const Coordinate& coordinate = coordinates_[static_cast<size_t>(i)];
-    if (!resolver(indices + i * coordinate_stride_, lines, run, coordinate, offsets)) return false;
+    if (!resolver(indices + i * coordinate_stride_, lines, rows, coordinate, offsets)) return false;
   }
   return true;
 }
 
-bool IndexingPlan::move_tiles(const Method& method, const Nest& nest, const Places& origin,
-                              int64_t begin, int64_t end) const {
+bool GatherScatterPlan::move_tiles(const Method& method, const Nest& nest, const Pointers& origin,
+                                   int64_t begin, int64_t end) const {
   int64_t offsets[kTileRows];
   // Tiles that read the same indices share their offsets.
   std::tuple<const std::byte*, int64_t, int64_t> resolved{nullptr, 0, 0};
   for (int64_t tile = begin; tile < end; ++tile) {
-    Places places = origin;
-    std::array<Axis, kLines + 1> inner = {nest[kRow], nest[kRun], nest[kLines]};
+    Pointers pointers = origin;
+    std::array<Axis, kLines + 1> inner = {nest[kRow], nest[kRows], nest[kLines]};
     int64_t rest = tile;
     for (size_t i = 0; i < rank_; ++i) {
       const Axis& axis = nest[i];
@@ -213,31 +213,31 @@ bool IndexingPlan::move_tiles(const Method& method, const Nest& nest, const Plac
       const int64_t tiles = divide_up(axis.extent, axis.tile);
       const int64_t first = rest % tiles * axis.tile;
       rest /= tiles;
-      places.advance(axis, first);
+      pointers.advance(axis, first);
       if (i <= kLines) inner[i].extent = std::min(axis.tile, axis.extent - first);
     }
-    const auto& [row, run, lines] = inner;
+    const auto& [row, rows, lines] = inner;
     if (method.direct != nullptr) {
-      if (!method.direct(places, lines, run, coordinates_[0])) return false;
+      if (!method.direct(pointers, lines, rows, coordinates_[0])) return false;
       continue;
     }
-    if (const std::tuple wanted{places.indices, lines.extent, run.extent}; wanted != resolved) {
-      if (!resolve(places.indices, lines, run, offsets)) return false;
+    if (const std::tuple wanted{pointers.indices, lines.extent, rows.extent}; wanted != resolved) {
+      if (!resolve(pointers.indices, lines, rows, offsets)) return false;
       resolved = wanted;
     }
-    const bool is_one_run = lines.regular_stride == run.regular_stride * run.extent;
-    for (int64_t line = 0; line < (is_one_run ? 1 : lines.extent); ++line) {
-      method.mover({places.indexed, offsets + line * run.extent,
-                    places.regular + line * lines.regular_stride, run.regular_stride,
-                    is_one_run ? lines.extent * run.extent : run.extent, row.extent,
+    const bool is_evenly_spaced = lines.regular_stride == rows.regular_stride * rows.extent;
+    for (int64_t line = 0; line < (is_evenly_spaced ? 1 : lines.extent); ++line) {
+      method.mover({pointers.indexed, offsets + line * rows.extent,
+                    pointers.regular + line * lines.regular_stride, rows.regular_stride,
+                    is_evenly_spaced ? lines.extent * rows.extent : rows.extent, row.extent,
                     row.indexed_stride, row.regular_stride, dtype_});
     }
   }
   return true;
 }
 
-bool IndexingPlan::move_all(const Method& method, const Places& origin,
-                            const Executor& executor) const {
+bool GatherScatterPlan::move_all(const Method& method, const Pointers& origin,
+                                 const Executor& executor) const {
   std::atomic<bool> in_range{true};
   executor.for_ranges(tile_count(nest_), workers(executor), [&](int64_t begin, int64_t end, int) {
     if (!move_tiles(method, nest_, origin, begin, end)) in_range = false;
@@ -245,21 +245,21 @@ bool IndexingPlan::move_all(const Method& method, const Places& origin,
   return in_range;
 }
 
-bool IndexingPlan::gather(const std::byte* data, const std::byte* indices, std::byte* output,
-                          const Executor& executor) const {
+bool GatherScatterPlan::gather(const std::byte* data, const std::byte* indices, std::byte* output,
+                               const Executor& executor) const {
   return move_all(copying(Direction::gather), {const_cast<std::byte*>(data), indices, output},
                   executor);
 }
 
-bool IndexingPlan::write_offsets(const std::byte* indices, std::byte* output,
-                                 const Executor& executor) const {
+bool GatherScatterPlan::write_offsets(const std::byte* indices, std::byte* output,
+                                      const Executor& executor) const {
   return move_all({store_offsets}, {nullptr, indices, output}, executor);
 }
 
 // Steps that differ along an axis with a stride in the output can't meet, whatever the indices. So
 // threads divide such an axis, and each keeps the order within its part.
-bool IndexingPlan::scatter(const Method& method, std::byte* output, const std::byte* indices,
-                           const std::byte* updates, const Executor& executor) const {
+bool GatherScatterPlan::scatter(const Method& method, std::byte* output, const std::byte* indices,
+                                const std::byte* updates, const Executor& executor) const {
   constexpr int64_t kLeastPartBytes = 256;
   const int64_t most_parts = workers(executor);
   size_t divided = kRow;
@@ -275,11 +275,11 @@ bool IndexingPlan::scatter(const Method& method, std::byte* output, const std::b
   executor.for_ranges(parts, static_cast<int>(parts), [&](int64_t begin, int64_t end, int) {
     Nest nest = nest_;
     Axis& axis = nest[divided];
-    Places places{output, indices, const_cast<std::byte*>(updates)};
-    const int64_t first = share_begin(axis.extent, parts, begin);
-    places.advance(axis, first);
-    axis.extent = share_begin(axis.extent, parts, end) - first;
-    if (!move_tiles(method, nest, places, 0, tile_count(nest))) in_range = false;
+    Pointers pointers{output, indices, const_cast<std::byte*>(updates)};
+    const int64_t first = start_of_part(axis.extent, parts, begin);
+    pointers.advance(axis, first);
+    axis.extent = start_of_part(axis.extent, parts, end) - first;
+    if (!move_tiles(method, nest, pointers, 0, tile_count(nest))) in_range = false;
   });
   return in_range;
 }

@@ -44,10 +44,10 @@ struct Indexing {
   bool counts_elements = false;  // offsets are results, not addresses: see `write_offsets`
 };
 
-class IndexingPlan {
+class GatherScatterPlan {
  public:
   // The nest is not empty.
-  IndexingPlan(const Indexing& indexing, const Shape& regular_strides);
+  GatherScatterPlan(const Indexing& indexing, const Shape& regular_strides);
 
   // These return false, with the output unfinished, if a coordinate is out of range.
   bool gather(const std::byte* data, const std::byte* indices, std::byte* output,
@@ -68,11 +68,11 @@ class IndexingPlan {
     int64_t wrap;
     int64_t stride;
   };
-  using Resolver = bool (*)(const std::byte* indices, const Axis& lines, const Axis& run,
+  using Resolver = bool (*)(const std::byte* indices, const Axis& lines, const Axis& rows,
                             const Coordinate& coordinate, int64_t* offsets);
 
   // A gather only reads through `indexed`, and a scatter through `regular`.
-  struct Places {
+  struct Pointers {
     std::byte* indexed;
     const std::byte* indices;
     std::byte* regular;
@@ -84,7 +84,7 @@ class IndexingPlan {
     }
   };
   // Checks the indices of a tile and copies its elements, with no offsets in between.
-  using DirectCopy = bool (*)(const Places& places, const Axis& lines, const Axis& run,
+  using DirectCopy = bool (*)(const Pointers& pointers, const Axis& lines, const Axis& rows,
                               const Coordinate& coordinate);
 
   // How a tile moves: directly if there is such a way, else by offsets.
@@ -100,18 +100,18 @@ class IndexingPlan {
 
  private:
   // Innermost first: a row, a run of rows, lines of runs, and the rest.
-  enum : size_t { kRow, kRun, kLines, kMostAxes = kMaxRank + 1 };
+  enum : size_t { kRow, kRows, kLines, kMostAxes = kMaxRank + 1 };
   using Nest = std::array<Axis, kMostAxes>;
 
   void add_axis(const Axis& axis);
   void choose_tiles();
   int workers(const Executor& executor) const;
   int64_t tile_count(const Nest& nest) const;
-  bool resolve(const std::byte* indices, const Axis& lines, const Axis& run,
+  bool resolve(const std::byte* indices, const Axis& lines, const Axis& rows,
                int64_t* offsets) const;
-  bool move_tiles(const Method& method, const Nest& nest, const Places& origin, int64_t begin,
+  bool move_tiles(const Method& method, const Nest& nest, const Pointers& origin, int64_t begin,
                   int64_t end) const;
-  bool move_all(const Method& method, const Places& origin, const Executor& executor) const;
+  bool move_all(const Method& method, const Pointers& origin, const Executor& executor) const;
 
   Nest nest_;
   size_t rank_ = 1;

@@ -33,6 +33,6 @@ RowMover copying_mover(Direction direction, int item_size, int64_t length, bool 
 enum class Join : uint8_t { add, multiply, largest, smallest };
 
 // Joins the regular rows into the indexed ones.
-RowMover joining_mover(Join join, DType dtype);
+RowMover reducing_mover(Join join, DType dtype);
 
 }  // namespace winnow::internal

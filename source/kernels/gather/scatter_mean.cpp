@@ -18,7 +18,7 @@ void add(MeanGroup& group, DType dtype, const std::byte* element) {
   if (is_float(dtype)) {
     const double value = load_real(dtype, element);
     group.sum += value;
-    group.shares += value / static_cast<double>(group.size);
+    group.scaled_sum += value / static_cast<double>(group.size);
   } else if (dtype == WINNOW_UINT64) {
     const auto value = load<uint64_t>(element);
     const auto size = static_cast<uint64_t>(group.size);
@@ -36,14 +36,14 @@ void store_mean(const MeanGroup& group, DType dtype, std::byte* element) {
     return;
   }
   const double mean =
-      std::isfinite(group.sum) ? group.sum / static_cast<double>(group.size) : group.shares;
+      std::isfinite(group.sum) ? group.sum / static_cast<double>(group.size) : group.scaled_sum;
   store_real(std::isnan(mean) ? std::numeric_limits<double>::quiet_NaN() : mean, dtype, element);
 }
 
 }  // namespace
 
-void group_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
-                const std::byte* updates, std::span<const int64_t> targets) {
+void scatter_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
+                  const std::byte* updates, std::span<const int64_t> targets) {
   const auto width = static_cast<size_t>(element_size(dtype));
   std::fill(groups.begin(), groups.end(), MeanGroup{.size = 1, .sum = -0.0});
   for (const int64_t target : targets) ++groups[static_cast<size_t>(target)].size;

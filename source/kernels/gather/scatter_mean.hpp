@@ -16,12 +16,12 @@ struct MeanGroup {
   int64_t remainder;
   // Floats: the sum, and the sum of shares that takes its place if it overflows.
   double sum;
-  double shares;
+  double scaled_sum;
 };
 
 // `elements` has one of the numeric type `dtype` for each group, and `updates` one for each target.
 // An element that no target names keeps its bits.
-void group_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
-                const std::byte* updates, std::span<const int64_t> targets);
+void scatter_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
+                  const std::byte* updates, std::span<const int64_t> targets);
 
 }  // namespace winnow::internal

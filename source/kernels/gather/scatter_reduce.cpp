@@ -122,7 +122,7 @@ RowMover choosing_mover(DType dtype) {
 
 }  // namespace
 
-RowMover joining_mover(Join join, DType dtype) {
+RowMover reducing_mover(Join join, DType dtype) {
   const bool is_bool = dtype == WINNOW_BOOL;
   if (join == Join::add && !is_bool) return calculating_mover<std::plus<>>(dtype);
   if (join == Join::multiply && !is_bool) return calculating_mover<std::multiplies<>>(dtype);

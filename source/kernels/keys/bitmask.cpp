@@ -14,12 +14,12 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kGroup = Marker::kGroup;
+constexpr int64_t kGroup = Bitmasker::kGroup;
 
 // A rule whose range has been moved to the bottom of the signed type, so one comparison tests it.
 template <class T>
 struct Test {
-  explicit Test(const MarkRule& rule)
+  explicit Test(const BitmaskRule& rule)
       : mask(static_cast<T>(rule.mask)),
         shift(static_cast<T>(kSign - rule.low)),
         limit(static_cast<T>(kSign - rule.low + rule.high)) {}
@@ -39,7 +39,7 @@ HWY_INLINE auto failing(D tag, const Test<T>& test, const T* elements) {
 #if HWY_TARGET == HWY_SCALAR || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
 
 template <class T>
-HWY_INLINE void mark_group(const Test<T>& test, const T* elements, uint64_t* words) {
+HWY_INLINE void fill_group(const Test<T>& test, const T* elements, uint64_t* words) {
   for (int64_t word = 0; word < kGroup / 64; ++word) {
     uint64_t failures = 0;
 #pragma GCC unroll 8
@@ -86,7 +86,7 @@ HWY_INLINE Bytes folded(const uint8_t* verdicts) {
 }
 
 template <class T>
-HWY_INLINE void mark_group(const Test<T>& test, const T* elements, uint64_t* words) {
+HWY_INLINE void fill_group(const Test<T>& test, const T* elements, uint64_t* words) {
   uint8_t verdicts[kGroup];
   for (int64_t i = 0; i < kGroup; i += 16) {
     hn::StoreU(narrowed_failures<16>(test, elements + i), ByteTag(), verdicts + i);
@@ -97,29 +97,29 @@ HWY_INLINE void mark_group(const Test<T>& test, const T* elements, uint64_t* wor
 #endif
 
 template <class T>
-int64_t mark(const std::byte* bytes, int64_t count, const MarkRule& rule, uint64_t* words) {
+int64_t fill(const std::byte* bytes, int64_t count, const BitmaskRule& rule, uint64_t* words) {
   const Test<T> test(rule);
   const T* elements = reinterpret_cast<const T*>(bytes);
   T padded[kGroup];
-  int64_t marks = 0;
+  int64_t set_bits = 0;
   for (int64_t left = count; left > 0; left -= kGroup, elements += kGroup, words += 2) {
     if (HWY_UNLIKELY(left < kGroup)) {
       std::fill_n(padded, kGroup, T{0});
       std::copy_n(elements, left, padded);
       elements = padded;
     }
-    mark_group(test, elements, words);
+    fill_group(test, elements, words);
     if (HWY_UNLIKELY(left < kGroup)) {
       words[left / 64] &= (uint64_t{1} << left % 64) - 1;
       if (left < 64) words[1] = 0;
     }
-    marks += __builtin_popcountll(words[0]) + __builtin_popcountll(words[1]);
+    set_bits += __builtin_popcountll(words[0]) + __builtin_popcountll(words[1]);
   }
-  return marks;
+  return set_bits;
 }
 
 // Any number for an empty word. GCC's std::countr_zero would branch on that.
-HWY_INLINE uint32_t lowest_mark(uint64_t word) {
+HWY_INLINE uint32_t lowest_set_bit(uint64_t word) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
   return static_cast<uint32_t>(_tzcnt_u64(word));
 #else
@@ -133,7 +133,7 @@ HWY_INLINE uint32_t* list_word(uint64_t word, uint32_t first, uint32_t* position
   do {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < 4; ++i, word &= word - 1) {
-      store(first + lowest_mark(word), positions++);
+      store(first + lowest_set_bit(word), positions++);
       // Keeps the compiler from packing the four into a vector, which is slower.
       asm volatile("" ::: "memory");
     }
@@ -142,8 +142,8 @@ HWY_INLINE uint32_t* list_word(uint64_t word, uint32_t first, uint32_t* position
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-// Lists eight words at once, unless one has more than four marks. A mark's place is read from the
-// exponent of its bit, as a double, which is 0 once a word is empty.
+// Lists eight words at once, unless one has more than four set bits. A mark's place is read from
+// the exponent of its bit, as a double, which is 0 once a word is empty.
 HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_t*& positions) {
   const Tag<int64_t> tag;
   const Tag<uint32_t> narrow;
@@ -161,10 +161,10 @@ HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_
   const auto list_half = [&](auto half, uint32_t start) WINNOW_INLINE_LAMBDA {
     const auto exponent = hn::PromoteTo(narrow, half);
     const auto word_starts = hn::ShiftLeft<6>(hn::ShiftRight<2>(hn::Iota(narrow, 0)));
-    const auto is_mark = hn::Ne(exponent, hn::Zero(narrow));
-    const auto places = hn::Add(hn::Add(exponent, word_starts), splat(start - kBias));
-    store_vector<uint32_t>(hn::Compress(places, is_mark), positions);
-    positions += std::popcount(mask_bits<uint32_t>(is_mark));
+    const auto is_set = hn::Ne(exponent, hn::Zero(narrow));
+    const auto listed = hn::Add(hn::Add(exponent, word_starts), splat(start - kBias));
+    store_vector<uint32_t>(hn::Compress(listed, is_set), positions);
+    positions += std::popcount(mask_bits<uint32_t>(is_set));
   };
   const auto all = hn::BitCast(Tag<uint16_t>(), exponents);
   list_half(hn::LowerHalf(all), first);
@@ -173,12 +173,12 @@ HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_
 }
 #endif
 
-void list_marks(const uint64_t* words, int64_t count, int64_t marks, uint32_t* positions) {
-  const uint32_t* const end = positions + marks;
-  const bool mostly_empty = marks < count / 512;
+void list_set_bits(const uint64_t* words, int64_t count, int64_t set_bits, uint32_t* positions) {
+  const uint32_t* const end = positions + set_bits;
+  const bool mostly_empty = set_bits < count / 512;
   uint32_t first = 0;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  for (; !mostly_empty && marks < count / 28 && first <= count - 512; first += 512, words += 8) {
+  for (; !mostly_empty && set_bits < count / 28 && first <= count - 512; first += 512, words += 8) {
     if (list_eight_words(words, first, positions)) continue;
     for (uint32_t i = 0; i < 8; ++i) positions = list_word(words[i], first + 64 * i, positions);
   }
@@ -218,13 +218,13 @@ int64_t advance_steps([[maybe_unused]] const Advance& move, [[maybe_unused]] uin
   return done;
 }
 
-Marker::AdvanceSteps choose_advance() { return advance_steps; }
+Bitmasker::AdvanceSteps choose_advance() { return advance_steps; }
 
-Marker::Mark choose_mark(int item_size) {
-  return with_width(item_size, []<class T>(T) -> Marker::Mark { return mark<T>; });
+Bitmasker::Fill choose_fill(int item_size) {
+  return with_width(item_size, []<class T>(T) -> Bitmasker::Fill { return fill<T>; });
 }
 
-Marker::List choose_list() { return list_marks; }
+Bitmasker::List choose_list() { return list_set_bits; }
 
 }  // namespace
 }  // namespace winnow::internal::HWY_NAMESPACE
@@ -233,12 +233,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace winnow::internal {
 
-HWY_EXPORT(choose_mark);
+HWY_EXPORT(choose_fill);
 HWY_EXPORT(choose_list);
 HWY_EXPORT(choose_advance);
 
-Marker::Marker(int item_size)
-    : mark_(HWY_DYNAMIC_DISPATCH(choose_mark)(item_size)),
+Bitmasker::Bitmasker(int item_size)
+    : fill_(HWY_DYNAMIC_DISPATCH(choose_fill)(item_size)),
       list_(HWY_DYNAMIC_DISPATCH(choose_list)()),
       advance_(HWY_DYNAMIC_DISPATCH(choose_advance)()) {}
 

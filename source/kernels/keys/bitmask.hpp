@@ -7,7 +7,7 @@
 namespace winnow::internal {
 
 // An element passes if its bits under `mask` lie in [low, high]. The range may wrap around.
-struct MarkRule {
+struct BitmaskRule {
   uint64_t mask;
   uint64_t low;
   uint64_t high;
@@ -22,26 +22,26 @@ struct Advance {
   int64_t addend;
 };
 
-class Marker {
+class Bitmasker {
  public:
   // Elements are marked this many at a time.
   static constexpr int64_t kGroup = 128;
   // A list needs this much room past its end.
   static constexpr int64_t kListSlack = 16;
 
-  explicit Marker(int item_size);
+  explicit Bitmasker(int item_size);
 
   static int64_t word_count(int64_t count) { return (count + kGroup - 1) / kGroup * (kGroup / 64); }
 
-  // Writes word_count(count) words, and returns the number of marks.
-  int64_t mark(const std::byte* elements, int64_t count, const MarkRule& rule,
+  // Writes word_count(count) words, and returns the number of set bits.
+  int64_t fill(const std::byte* elements, int64_t count, const BitmaskRule& rule,
                uint64_t* words) const {
-    return mark_(elements, count, rule, words);
+    return fill_(elements, count, rule, words);
   }
 
-  // Writes the rising positions of the `marks` marks in `words`.
-  void list(const uint64_t* words, int64_t count, int64_t marks, uint32_t* positions) const {
-    list_(words, count, marks, positions);
+  // Writes the rising positions of the `set_bits` set bits in `words`.
+  void list(const uint64_t* words, int64_t count, int64_t set_bits, uint32_t* positions) const {
+    list_(words, count, set_bits, positions);
   }
 
   // Turns leading `steps` into int64 coordinates, in whole vectors, and leaves their carries in
@@ -52,11 +52,11 @@ class Marker {
   }
 
   using AdvanceSteps = int64_t (*)(const Advance&, uint32_t*, int64_t, std::byte*);
-  using Mark = int64_t (*)(const std::byte*, int64_t, const MarkRule&, uint64_t*);
+  using Fill = int64_t (*)(const std::byte*, int64_t, const BitmaskRule&, uint64_t*);
   using List = void (*)(const uint64_t*, int64_t, int64_t, uint32_t*);
 
  private:
-  Mark mark_;
+  Fill fill_;
   List list_;
   AdvanceSteps advance_;
 };

@@ -28,9 +28,9 @@ HWY_NOINLINE KeyBounds bounds_of(const std::byte* keys, int64_t count) {
 }
 
 template <class Key>
-int64_t pad_and_count_above(std::byte* keys, int64_t count, int64_t bar) {
+int64_t pad_and_count_above(std::byte* keys, int64_t count, int64_t threshold) {
   pad_with_lowest(reinterpret_cast<Key*>(keys), count);
-  return count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(bar));
+  return count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(threshold));
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -99,8 +99,8 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
 // Each step halves the bounds, so there are at most as many steps as a key has bits. The keys that
 // are out of bounds are dropped once they are most of them, or when ties keep them from being so.
 template <class Key>
-PlacedKey key_at_place(std::byte* keys, int64_t count, KeyBounds bounds, int64_t place,
-                       std::byte* spare) {
+RankedKey key_at_rank(std::byte* keys, int64_t count, KeyBounds bounds, int64_t rank,
+                      std::byte* spare) {
   constexpr int kStepsBetweenDrops = sizeof(Key) < 4 ? 16 : 12;
   constexpr int64_t kDropFactor = sizeof(Key) < 4 ? 64 : 8;
   while (bounds.low != bounds.high) {
@@ -112,23 +112,23 @@ PlacedKey key_at_place(std::byte* keys, int64_t count, KeyBounds bounds, int64_t
       const int64_t middle = bounds.low + static_cast<int64_t>(bounds.width() / 2);
       const int64_t found =
           count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(middle));
-      const int64_t is_higher = (place - found) >> 63;
+      const int64_t is_higher = (rank - found) >> 63;
       bounds.low ^= (bounds.low ^ (middle + 1)) & is_higher;
       reaching ^= (reaching ^ found) & is_higher;
       bounds.high ^= (bounds.high ^ middle) & ~is_higher;
       above ^= (above ^ found) & ~is_higher;
-      if (bounds.low == bounds.high) return {bounds.low, place - above};
+      if (bounds.low == bounds.high) return {bounds.low, rank - above};
     }
     count = keep_within<Key>(keys, count, bounds, spare);
     keys = spare;
-    place -= above;
+    rank -= above;
     bounds = bounds_of<Key>(keys, count);
   }
-  return {bounds.low, place};
+  return {bounds.low, rank};
 }
 
 template <class Key>
-int64_t find_placed(const std::byte* keys, int64_t count, PlacedKey& wanted) {
+int64_t find_ranked(const std::byte* keys, int64_t count, RankedKey& wanted) {
   const Tag<Key> tag;
   const int64_t lanes = lane_count<Key>();
   const auto key = splat(static_cast<Key>(wanted.key));
@@ -150,8 +150,8 @@ int64_t find_placed(const std::byte* keys, int64_t count, PlacedKey& wanted) {
 // `keys` holds a vector for each position. An element's place is its position, less the smaller
 // keys before it, plus the larger ones after it.
 template <class Key>
-HWY_NOINLINE void place_in_lanes(const Key* keys, int64_t length, int64_t place, const Key* nan_key,
-                                 Key* positions) {
+HWY_NOINLINE void rank_in_lanes(const Key* keys, int64_t length, int64_t rank, const Key* nan_key,
+                                Key* positions) {
   const int64_t lanes = lane_count<Key>();
   const auto key_at = [&](int64_t position)
                           HWY_ATTR { return load_vector<Key>(keys, position * lanes); };
@@ -175,7 +175,7 @@ HWY_NOINLINE void place_in_lanes(const Key* keys, int64_t length, int64_t place,
       second_gain = count_where<Key>(hn::Gt(key, second), second_gain);
     }
     const auto offer = [&](int64_t own, Vec<Key> shift) HWY_ATTR {
-      found = hn::IfThenElse(hn::Eq(shift, splat(static_cast<Key>(place - own))),
+      found = hn::IfThenElse(hn::Eq(shift, splat(static_cast<Key>(rank - own))),
                              splat(static_cast<Key>(own)), found);
     };
     offer(position, hn::Sub(first_gain, first_loss));
@@ -189,8 +189,8 @@ HWY_NOINLINE void place_in_lanes(const Key* keys, int64_t length, int64_t place,
 }
 
 template <class K, class Key = typename K::Key>
-void place_in_columns(const Columns& batch, const Order& order, int64_t place, bool nan_wins,
-                      std::byte* positions) {
+void rank_in_columns(const Columns& batch, const Order& order, int64_t rank, bool nan_wins,
+                     std::byte* positions) {
   const K keys(order);
   const Columns columns = batch;
   const auto nan_key = static_cast<Key>(order.nan_key);
@@ -203,8 +203,8 @@ void place_in_columns(const Columns& batch, const Order& order, int64_t place, b
       prefetch(plane + position * columns.step, 4 * kMaxVectorBytes);
       store_vector<Key>(load_keys(keys, plane + position * columns.step), lines, position * lanes);
     }
-    place_in_lanes(lines, columns.length, place, K::kIsFloat && nan_wins ? &nan_key : nullptr,
-                   reinterpret_cast<Key*>(positions) + line);
+    rank_in_lanes(lines, columns.length, rank, K::kIsFloat && nan_wins ? &nan_key : nullptr,
+                  reinterpret_cast<Key*>(positions) + line);
   }
 }
 
@@ -231,9 +231,9 @@ void choose_key_scans(const Order& order, KeyScans* scans) {
     scans->bounds = bounds_of<Key>;
     scans->count_above = pad_and_count_above<Key>;
     scans->keep_within = keep_within<Key>;
-    scans->at_place = key_at_place<Key>;
-    scans->find = find_placed<Key>;
-    scans->place_in_columns = place_in_columns<K>;
+    scans->at_rank = key_at_rank<Key>;
+    scans->find = find_ranked<Key>;
+    scans->rank_in_columns = rank_in_columns<K>;
     scans->count_smaller = count_smaller<Key>;
   });
 }

@@ -24,7 +24,7 @@ struct KeyBounds {
   uint64_t width() const { return below_high(low); }
 };
 
-struct PlacedKey {
+struct RankedKey {
   int64_t key;
   int64_t equals_before;
 };
@@ -45,19 +45,19 @@ struct KeyScans {
   // Writes nothing past the keys.
   void (*store)(const Order& order, const std::byte* elements, int64_t count, std::byte* keys);
   KeyBounds (*bounds)(const std::byte* keys, int64_t count);
-  int64_t (*count_above)(std::byte* keys, int64_t count, int64_t bar);
+  int64_t (*count_above)(std::byte* keys, int64_t count, int64_t threshold);
   // Returns how many were kept. `kept` may be `keys`.
   int64_t (*keep_within)(const std::byte* keys, int64_t count, KeyBounds bounds, std::byte* kept);
   // Bisects `bounds`, which are the keys'. `spare` has room for them, and may be `keys`.
-  PlacedKey (*at_place)(std::byte* keys, int64_t count, KeyBounds bounds, int64_t place,
-                        std::byte* spare);
+  RankedKey (*at_rank)(std::byte* keys, int64_t count, KeyBounds bounds, int64_t rank,
+                       std::byte* spare);
   // The index of the wanted key. If it lies further on, -1, and `wanted` counts from there.
-  int64_t (*find)(const std::byte* keys, int64_t count, PlacedKey& wanted);
+  int64_t (*find)(const std::byte* keys, int64_t count, RankedKey& wanted);
 
-  // For each line, the position of the element at `place`, or with `nan_wins` of the first NaN.
+  // For each line, the position of the element at `rank`, or with `nan_wins` of the first NaN.
   // Lines have at most kMostInLane elements, and positions are as wide as those.
-  void (*place_in_columns)(const Columns& columns, const Order& order, int64_t place, bool nan_wins,
-                           std::byte* positions);
+  void (*rank_in_columns)(const Columns& columns, const Order& order, int64_t rank, bool nan_wins,
+                          std::byte* positions);
   // For each key, how many of the table's at most kMostInLane are smaller, or with `rest` are not.
   void (*count_smaller)(const std::byte* table, int64_t length, const std::byte* keys,
                         int64_t count, bool rest, std::byte* counts);

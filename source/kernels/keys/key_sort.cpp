@@ -22,7 +22,7 @@ constexpr uint64_t kPositionMask = UINT32_MAX;
 // A key's place is the number of keys that go before it. Counting them takes n^2 / lanes steps but
 // no branch, which beats any other sort on a few vectors. `count` is at most 256.
 template <class Key>
-void sort_by_counting_places(const Key* keys, int64_t count, uint64_t* order) {
+void sort_by_counting_ranks(const Key* keys, int64_t count, uint64_t* order) {
   const Tag<Key> tag;
   const int64_t lanes = lane_count<Key>();
   const auto lane_numbers = hn::Iota(tag, 0);
@@ -39,15 +39,15 @@ void sort_by_counting_places(const Key* keys, int64_t count, uint64_t* order) {
     for (int64_t other = first; other < count; ++other) {
       larger_after = count_where<Key>(hn::Gt(splat(keys[other]), own), larger_after);
     }
-    auto places = hn::Add(splat(static_cast<Key>(first)), hn::Sub(larger_after, smaller_before));
+    auto ranks = hn::Add(splat(static_cast<Key>(first)), hn::Sub(larger_after, smaller_before));
     auto distance = lane_numbers;
     for (int64_t other = first; other < end; ++other) {
       const auto is_before = hn::Gt(distance, hn::Zero(tag));
-      places = count_where<Key>(hn::And(hn::Eq(splat(keys[other]), own), is_before), places);
+      ranks = count_where<Key>(hn::And(hn::Eq(splat(keys[other]), own), is_before), ranks);
       distance = hn::Sub(distance, splat(Key{1}));
     }
     HWY_ALIGN std::make_unsigned_t<Key> found[kMaxVectorBytes / sizeof(Key)];
-    store_vector<Key>(places, found);
+    store_vector<Key>(ranks, found);
     for (int64_t i = first; i < end; ++i) order[found[i - first]] = static_cast<uint64_t>(i);
   }
 }
@@ -105,8 +105,8 @@ uint64_t* sort_items(uint64_t* items, uint64_t* spare, int64_t count, int bits, 
 }
 
 // Orders items whose 64-bit keys differ only in the last `bits` bits of their distance from `high`.
-void finish_run(const int64_t* keys, uint64_t high, int bits, uint64_t* items, uint64_t* spare,
-                int64_t count, uint32_t* counts) {
+void finish_group(const int64_t* keys, uint64_t high, int bits, uint64_t* items, uint64_t* spare,
+                  int64_t count, uint32_t* counts) {
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t position = items[i] & kPositionMask;
     items[i] =
@@ -120,9 +120,9 @@ void finish_run(const int64_t* keys, uint64_t high, int bits, uint64_t* items, u
   }
   for (int64_t i = 1; i < count; ++i) {
     const uint64_t item = items[i];
-    int64_t place = i;
-    for (; place > 0 && items[place - 1] > item; --place) items[place] = items[place - 1];
-    items[place] = item;
+    int64_t hole = i;
+    for (; hole > 0 && items[hole - 1] > item; --hole) items[hole] = items[hole - 1];
+    items[hole] = item;
   }
 }
 
@@ -192,7 +192,7 @@ uint64_t* sort_by_radix(const Key* keys, int64_t count, KeyRange<Key> range,
     for (int64_t begin = 0, end = 1; dropped > 0 && end < count; begin = end++) {
       while (end < count && items[end] >> 32 == items[begin] >> 32) ++end;
       if (end - begin == 1) continue;
-      finish_run(keys, high, dropped, items + begin, spare, end - begin, buffers.counts);
+      finish_group(keys, high, dropped, items + begin, spare, end - begin, buffers.counts);
     }
   }
   for (int64_t i = 0; i < count; i += lane_count<uint64_t>()) {
@@ -225,13 +225,13 @@ bool settle_near_ties(const Key* keys, const int32_t* items, int64_t count, int3
                              hn::Or(load_vector<int32_t>(items, first + 1), splat(position_mask)));
     if (hn::AllFalse(Tag<int32_t>(), ties)) continue;
     for (uint64_t rest = mask_bits<int32_t>(ties); rest != 0; rest &= rest - 1) {
-      int64_t place = first + 1 + std::countr_zero(rest);
-      if (place >= count) break;
-      const uint64_t position = order[place];
-      for (; place > 0 && keys[order[place - 1]] < keys[position]; --place, --moves_left) {
-        order[place] = order[place - 1];
+      int64_t hole = first + 1 + std::countr_zero(rest);
+      if (hole >= count) break;
+      const uint64_t position = order[hole];
+      for (; hole > 0 && keys[order[hole - 1]] < keys[position]; --hole, --moves_left) {
+        order[hole] = order[hole - 1];
       }
-      order[place] = position;
+      order[hole] = position;
       if (moves_left < 0) return false;
     }
   }
@@ -273,7 +273,7 @@ template <class Key>
 uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffers& buffers) {
   const Key* keys = reinterpret_cast<const Key*>(bytes);
   if (count <= std::max<int64_t>(32, 2 * lane_count<Key>())) {
-    sort_by_counting_places(keys, count, buffers.items);
+    sort_by_counting_ranks(keys, count, buffers.items);
     return buffers.items;
   }
   const KeyRange<Key> range = key_range(keys, count);

@@ -96,7 +96,7 @@ HWY_INLINE void pad_with_lowest(Key* keys, int64_t count) {
 
 // `keys` is padded to whole vectors with the lowest key.
 template <class Key>
-HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key bar) {
+HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold) {
   const int64_t lanes = lane_count<Key>();
   int64_t total = 0;
   for (int64_t i = 0; i < count;) {
@@ -104,7 +104,7 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key bar) {
     auto counts = splat(Key{0});
 #pragma GCC unroll 4
     for (; i < end; i += lanes) {
-      counts = count_where<Key>(hn::Gt(load_vector<Key>(keys, i), splat(bar)), counts);
+      counts = count_where<Key>(hn::Gt(load_vector<Key>(keys, i), splat(threshold)), counts);
     }
     total += sum_of_small_lanes<Key>(counts);
   }
@@ -119,69 +119,69 @@ HWY_INLINE int64_t elements_to_alignment(const void* elements) {
 }
 
 // The vectors at 0, at `second`, `second` + lanes and so on below `last`, and at `last`.
-struct VectorRun {
+struct VectorSpan {
   const void* elements;
   int64_t second;
   int64_t last;
 };
 
 template <class K, class Key = typename K::Key>
-HWY_INLINE Vec<Key> best_by_keys(const K& keys, const VectorRun& run) {
-  auto best = load_keys(keys, run.elements);
-  auto other = load_rough_keys(keys, run.elements, run.last);
+HWY_INLINE Vec<Key> best_by_keys(const K& keys, const VectorSpan& span) {
+  auto best = load_keys(keys, span.elements);
+  auto other = load_rough_keys(keys, span.elements, span.last);
   const int64_t lanes = lane_count<Key>();
-  int64_t i = run.second;
-  for (; i + 3 * lanes < run.last; i += 4 * lanes) {
-    best = hn::Max(best, hn::Max(load_rough_keys(keys, run.elements, i),
-                                 load_rough_keys(keys, run.elements, i + lanes)));
-    other = hn::Max(other, hn::Max(load_rough_keys(keys, run.elements, i + 2 * lanes),
-                                   load_rough_keys(keys, run.elements, i + 3 * lanes)));
+  int64_t i = span.second;
+  for (; i + 3 * lanes < span.last; i += 4 * lanes) {
+    best = hn::Max(best, hn::Max(load_rough_keys(keys, span.elements, i),
+                                 load_rough_keys(keys, span.elements, i + lanes)));
+    other = hn::Max(other, hn::Max(load_rough_keys(keys, span.elements, i + 2 * lanes),
+                                   load_rough_keys(keys, span.elements, i + 3 * lanes)));
   }
-  for (; i < run.last; i += lanes) best = hn::Max(best, load_rough_keys(keys, run.elements, i));
+  for (; i < span.last; i += lanes) best = hn::Max(best, load_rough_keys(keys, span.elements, i));
   return hn::Max(best, other);
 }
 
 // Whichever way floats are ordered, the best is the one whose bits are the signed maximum, the
 // unsigned maximum or the unsigned minimum. That takes three instructions a vector, not seven.
 template <class K, class Key = typename K::Key>
-HWY_INLINE Vec<Key> best_by_bits(const K& keys, const VectorRun& run) {
+HWY_INLINE Vec<Key> best_by_bits(const K& keys, const VectorSpan& span) {
   const Tag<Key> tag;
   const hn::RebindToUnsigned<Tag<Key>> unsigned_tag;
-  auto positive = load_vector<Key>(run.elements);
+  auto positive = load_vector<Key>(span.elements);
   auto negative = hn::BitCast(unsigned_tag, positive);
   auto nearest_zero = negative;
   const auto take = [&](int64_t index) HWY_ATTR {
-    const auto bits = load_vector<Key>(run.elements, index);
+    const auto bits = load_vector<Key>(span.elements, index);
     positive = hn::Max(positive, bits);
     negative = hn::Max(negative, hn::BitCast(unsigned_tag, bits));
     nearest_zero = hn::Min(nearest_zero, hn::BitCast(unsigned_tag, bits));
   };
   const int64_t lanes = lane_count<Key>();
-  int64_t i = run.second;
-  for (; i + 3 * lanes < run.last; i += 4 * lanes) {
+  int64_t i = span.second;
+  for (; i + 3 * lanes < span.last; i += 4 * lanes) {
 #pragma GCC unroll 4
     for (int64_t vector = 0; vector < 4; ++vector) take(i + vector * lanes);
   }
-  for (; i < run.last; i += lanes) take(i);
-  take(run.last);
+  for (; i < span.last; i += lanes) take(i);
+  take(span.last);
 
   const auto first = keys_of(keys, positive);
   const auto second = keys_of(keys, hn::BitCast(tag, negative));
   // A NaN that loses has hidden the number that would have won.
   if (keys.nan_key < 0 && !hn::AllFalse(tag, hn::Eq(hn::Min(first, second), splat(keys.nan_key)))) {
-    return best_by_keys(keys, run);
+    return best_by_keys(keys, span);
   }
   return hn::Max(hn::Max(first, second), keys_of(keys, hn::BitCast(tag, nearest_zero)));
 }
 
 // The largest key in each lane.
 template <class K, class Key = typename K::Key>
-HWY_INLINE Vec<Key> best_by_lane(const K& keys, const VectorRun& run) {
+HWY_INLINE Vec<Key> best_by_lane(const K& keys, const VectorSpan& span) {
   constexpr bool kHasMaximum = sizeof(Key) < 8 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
   if constexpr (K::kIsFloat && kHasMaximum) {
-    return best_by_bits(keys, run);
+    return best_by_bits(keys, span);
   } else {
-    return best_by_keys(keys, run);
+    return best_by_keys(keys, span);
   }
 }
 

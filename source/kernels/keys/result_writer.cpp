@@ -25,15 +25,15 @@ HWY_INLINE void convert(const Position* HWY_RESTRICT positions, Index* HWY_RESTR
 }
 
 template <class Position, class Index>
-void store_indices(const void* positions, const PickWriter::Target& target) {
+void store_indices(const void* positions, const ResultWriter::Target& target) {
   convert(static_cast<const Position*>(positions), reinterpret_cast<Index*>(target.data),
           target.stride, target.count);
 }
 
 template <class K, class Key = typename K::Key>
-bool store_key_values(const Order& order, const void* source, const PickWriter::Target& place) {
+bool store_key_values(const Order& order, const void* source, const ResultWriter::Target& given) {
   const K keys(order);
-  const PickWriter::Target target = place;
+  const ResultWriter::Target target = given;
   const int64_t lanes = lane_count<Key>();
   if (K::kIsBool || target.count < lanes) return false;
   auto merged = hn::FirstN(Tag<Key>(), 0);
@@ -51,19 +51,20 @@ bool store_key_values(const Order& order, const void* source, const PickWriter::
   return hn::AllFalse(Tag<Key>(), merged);
 }
 
-PickWriter::StoreKeyValues choose_store_key_values(const Order& order) {
+ResultWriter::StoreKeyValues choose_store_key_values(const Order& order) {
   return with_keys(order,
-                   []<class K>(K) -> PickWriter::StoreKeyValues { return store_key_values<K>; });
+                   []<class K>(K) -> ResultWriter::StoreKeyValues { return store_key_values<K>; });
 }
 
-PickWriter::StoreIndices choose_store_indices(int position_size, DType index_type) {
-  return with_width(position_size, [&]<class T>(T) -> PickWriter::StoreIndices {
+ResultWriter::StoreIndices choose_store_indices(int position_size, DType index_type) {
+  return with_width(position_size, [&]<class T>(T) -> ResultWriter::StoreIndices {
     // Wide positions never reach the sign bit, and signed ones convert to float faster.
     using Position = std::conditional_t<(sizeof(T) < 4), std::make_unsigned_t<T>, T>;
     if (index_type == WINNOW_FLOAT32) return store_indices<Position, float>;
-    return with_width(element_size(index_type), []<class Index>(Index) -> PickWriter::StoreIndices {
-      return store_indices<Position, Index>;
-    });
+    return with_width(element_size(index_type),
+                      []<class Index>(Index) -> ResultWriter::StoreIndices {
+                        return store_indices<Position, Index>;
+                      });
   });
 }
 
@@ -81,8 +82,8 @@ namespace {
 
 template <class Position, class T>
 void store_values(const void* positions, const std::byte* source, int64_t source_stride,
-                  int64_t step, const PickWriter::Target& place) {
-  const PickWriter::Target target = place;
+                  int64_t step, const ResultWriter::Target& given) {
+  const ResultWriter::Target target = given;
 #pragma GCC unroll 4
   for (int64_t i = 0; i < target.count; ++i) {
     const auto position = static_cast<int64_t>(load<Position>(positions, i));
@@ -92,7 +93,8 @@ void store_values(const void* positions, const std::byte* source, int64_t source
 
 }  // namespace
 
-PickWriter::PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type)
+ResultWriter::ResultWriter(const Lines& lines, const Order& order, int position_size,
+                           DType index_type)
     : order_(order),
       store_key_values_(HWY_DYNAMIC_DISPATCH(choose_store_key_values)(order)),
       store_indices_(HWY_DYNAMIC_DISPATCH(choose_store_indices)(position_size, index_type)),
@@ -108,9 +110,9 @@ PickWriter::PickWriter(const Lines& lines, const Order& order, int position_size
   });
 }
 
-void PickWriter::write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
-                              const void* positions, const void* keys) const {
-  const int64_t offset = batch.output_offset + place * output_step_;
+void ResultWriter::write_across(const ResultOutputs& outputs, const Batch& batch, int64_t rank,
+                                const void* positions, const void* keys) const {
+  const int64_t offset = batch.output_offset + rank * output_step_;
   if (outputs.indices != nullptr) {
     store_indices_(positions,
                    {outputs.indices + offset * index_size_, output_line_stride_, batch.count});
@@ -121,8 +123,8 @@ void PickWriter::write_across(const PickOutputs& outputs, const Batch& batch, in
   store_values_(positions, batch.data, line_stride_, step_, target);
 }
 
-void PickWriter::write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,
-                             const std::byte* row, const void* positions, int64_t count) const {
+void ResultWriter::write_along(const ResultOutputs& outputs, const Batch& batch, int64_t line,
+                               const std::byte* row, const void* positions, int64_t count) const {
   const int64_t offset = batch.output_offset + line * output_line_stride_;
   if (outputs.indices != nullptr) {
     store_indices_(positions, {outputs.indices + offset * index_size_, output_step_, count});

@@ -8,23 +8,23 @@
 namespace winnow::internal {
 
 // Either may be null.
-struct PickOutputs {
+struct ResultOutputs {
   std::byte* indices;
   std::byte* values;
 };
 
-class PickWriter {
+class ResultWriter {
  public:
   // Positions are unsigned, and 8 bytes wide or as wide as the elements.
-  PickWriter(const Lines& lines, const Order& order, int position_size, DType index_type);
+  ResultWriter(const Lines& lines, const Order& order, int position_size, DType index_type);
 
-  // Writes result number `place` of every line in the batch. With the results' `keys`, values can
+  // Writes result number `rank` of every line in the batch. With the results' `keys`, values can
   // mostly be written without going back to the input.
-  void write_across(const PickOutputs& outputs, const Batch& batch, int64_t place,
+  void write_across(const ResultOutputs& outputs, const Batch& batch, int64_t rank,
                     const void* positions, const void* keys = nullptr) const;
 
   // Writes all `count` results of one line in the batch. `row` holds that line contiguously.
-  void write_along(const PickOutputs& outputs, const Batch& batch, int64_t line,
+  void write_along(const ResultOutputs& outputs, const Batch& batch, int64_t line,
                    const std::byte* row, const void* positions, int64_t count) const;
 
   // Strides are in elements.

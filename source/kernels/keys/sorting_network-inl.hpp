@@ -42,16 +42,16 @@ HWY_INLINE void sort_by_network(int32_t* items, int64_t count) {
   const int64_t lanes = lane_count<int32_t>();
   const auto at = [&](int64_t i) HWY_ATTR { return load_vector<int32_t>(items, i); };
   for (int64_t i = 0; i < count; i += lanes) store_vector<int32_t>(sort_lanes(at(i)), items, i);
-  for (int64_t run = lanes; run < count; run *= 2) {
-    // The indices that have the bit `run` set, each against its mirror image.
-    for (int64_t high = run; high < count; high = (high + lanes) | run) {
-      const int64_t low = high ^ (2 * run - lanes);
+  for (int64_t sorted_length = lanes; sorted_length < count; sorted_length *= 2) {
+    // The indices that have the bit `sorted_length` set, each against its mirror image.
+    for (int64_t high = sorted_length; high < count; high = (high + lanes) | sorted_length) {
+      const int64_t low = high ^ (2 * sorted_length - lanes);
       const auto first = at(low);
       const auto second = hn::Reverse(Tag<int32_t>(), at(high));
       store_vector<int32_t>(hn::Min(first, second), items, low);
       store_vector<int32_t>(hn::Reverse(Tag<int32_t>(), hn::Max(first, second)), items, high);
     }
-    for (int64_t gap = run / 2; gap > lanes; gap /= 2) {
+    for (int64_t gap = sorted_length / 2; gap > lanes; gap /= 2) {
       for (int64_t high = gap; high < count; high = (high + lanes) | gap) {
         const auto first = at(high - gap);
         const auto second = at(high);

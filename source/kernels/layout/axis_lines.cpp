@@ -27,7 +27,7 @@ Lines::Lines(const Tensor& x, int axis, int64_t results_per_line)
     }
     output_stride *= other == axis ? results_per_line : x.shape[other];
   }
-  choose_run();
+  choose_batch_axis();
   set_width(1);
 }
 
@@ -44,7 +44,7 @@ void Lines::add_dimension(const Dimension& dimension) {
 }
 
 // Batches run along the nearest axis that makes them worth their overhead, or else the longest.
-void Lines::choose_run() {
+void Lines::choose_batch_axis() {
   if (other_count_ == 0) return;
   Dimension* const begin = others_.data();
   Dimension* const end = begin + other_count_;
@@ -61,21 +61,21 @@ void Lines::choose_run() {
     chosen = std::max_element(
         begin, end, [](const Dimension& a, const Dimension& b) { return a.extent < b.extent; });
   }
-  run_ = *chosen;
-  run_place_ = static_cast<int>(chosen - begin);
+  batch_axis_ = *chosen;
+  batch_axis_depth_ = static_cast<int>(chosen - begin);
   std::copy(chosen + 1, end, chosen);
   --other_count_;
 }
 
 void Lines::set_width(int64_t width) {
-  width_ = std::clamp<int64_t>(width, 1, run_.extent);
-  batches_per_run_ = divide_up(run_.extent, width_);
-  batch_count_ = count_ / run_.extent * batches_per_run_;
+  width_ = std::clamp<int64_t>(width, 1, batch_axis_.extent);
+  batches_per_axis_ = divide_up(batch_axis_.extent, width_);
+  batch_count_ = count_ / batch_axis_.extent * batches_per_axis_;
 }
 
 void Lines::set_even_width(int64_t most, int64_t lanes) {
-  const int64_t batches = divide_up(run_.extent, std::max(most, lanes));
-  set_width(round_up(divide_up(run_.extent, batches), lanes));
+  const int64_t batches = divide_up(batch_axis_.extent, std::max(most, lanes));
+  set_width(round_up(divide_up(batch_axis_.extent, batches), lanes));
 }
 
 void Lines::set_column_width(int64_t length, int64_t plane_bytes, int64_t lanes, int workers) {
@@ -83,9 +83,10 @@ void Lines::set_column_width(int64_t length, int64_t plane_bytes, int64_t lanes,
   if (!are_columns(lanes))
     return set_even_width(std::min<int64_t>(kTileBytes / length, 2048) / item_size_, lanes);
   // Threads want a few batches each, but a short stretch is slow to read.
-  const int64_t share = workers == 1 ? count_ : divide_up(count_, 4 * workers);
-  set_even_width(std::min(plane_bytes, std::max<int64_t>(share * item_size_, 1024)) / item_size_,
-                 lanes);
+  const int64_t lines_per_batch = workers == 1 ? count_ : divide_up(count_, 4 * workers);
+  set_even_width(
+      std::min(plane_bytes, std::max<int64_t>(lines_per_batch * item_size_, 1024)) / item_size_,
+      lanes);
 }
 
 // Lines that must be copied go a cache line's worth together, as far as a modest tile allows.
@@ -104,13 +105,13 @@ Batch Lines::batch(const std::byte* data, int64_t index) const {
     output_offset += position * dimension.output_stride;
   };
   int other = 0;
-  for (; other < run_place_; ++other)
+  for (; other < batch_axis_depth_; ++other)
     move(others_[other], next_digit(index, others_[other].extent));
-  const int64_t first_line = next_digit(index, batches_per_run_) * width_;
-  move(run_, first_line);
+  const int64_t first_line = next_digit(index, batches_per_axis_) * width_;
+  move(batch_axis_, first_line);
   for (; other < other_count_; ++other)
     move(others_[other], next_digit(index, others_[other].extent));
-  return {data + offset * item_size_, std::min(width_, run_.extent - first_line), length_,
+  return {data + offset * item_size_, std::min(width_, batch_axis_.extent - first_line), length_,
           output_offset};
 }
 
@@ -120,23 +121,24 @@ int64_t Lines::row_tile_size(int64_t length) const {
 
 Rows Lines::copy_rows(const Batch& batch, std::byte* tile) const {
   const int64_t pitch = staggered_pitch(batch.length * item_size_);
-  copy_({batch.data, batch.count, run_.stride, batch.length, step_}, tile, pitch / item_size_);
+  copy_({batch.data, batch.count, batch_axis_.stride, batch.length, step_}, tile,
+        pitch / item_size_);
   return {tile, pitch};
 }
 
 int64_t Lines::column_tile_size(int64_t length, int64_t lanes) const {
   // Of lines that are columns, only a run's last batch can be too narrow.
-  const int64_t width = run_.stride == 1 ? lanes : round_up(width_, lanes);
+  const int64_t width = batch_axis_.stride == 1 ? lanes : round_up(width_, lanes);
   return checked_multiply(width * item_size_, length);
 }
 
 Columns Lines::as_columns(const Batch& batch, int64_t lanes, std::byte* tile) const {
-  if (run_.stride == 1 && batch.count >= lanes) {
+  if (batch_axis_.stride == 1 && batch.count >= lanes) {
     return {batch.data, step_ * item_size_, batch.count, batch.length};
   }
   const int64_t pitch = (batch.count + lanes - 1) & -lanes;
   if (batch.count < lanes) std::fill_n(tile, pitch * item_size_ * batch.length, std::byte{0});
-  copy_({batch.data, batch.length, step_, batch.count, run_.stride}, tile, pitch);
+  copy_({batch.data, batch.length, step_, batch.count, batch_axis_.stride}, tile, pitch);
   return {tile, pitch * item_size_, std::max(batch.count, lanes), batch.length};
 }
 

@@ -1,4 +1,4 @@
-// A tensor seen as lines along one axis, and dealt out in batches of evenly spaced lines.
+// A tensor seen as lines along one axis, and partitioned out in batches of evenly spaced lines.
 //
 // Kernels take a batch in one of two forms. As rows, each line is contiguous and a vector runs
 // along it. As columns, the lines lie side by side and each has a lane. A batch that lies otherwise
@@ -58,15 +58,17 @@ class Lines {
   int64_t step() const { return step_; }
   int64_t output_step() const { return output_step_; }
   // The lines that a batch can hold, and how far apart they are.
-  int64_t run() const { return run_.extent; }
-  int64_t line_stride() const { return run_.stride; }
-  int64_t output_line_stride() const { return run_.output_stride; }
+  int64_t batch_axis_length() const { return batch_axis_.extent; }
+  int64_t line_stride() const { return batch_axis_.stride; }
+  int64_t output_line_stride() const { return batch_axis_.output_stride; }
 
   bool are_rows() const { return step_ == 1; }
-  bool are_columns(int64_t lanes) const { return run_.stride == 1 && run_.extent >= lanes; }
+  bool are_columns(int64_t lanes) const {
+    return batch_axis_.stride == 1 && batch_axis_.extent >= lanes;
+  }
   // Whether a copy into columns reads memory more nearly in order than one into rows.
   bool are_nearly_columns(int64_t lanes) const {
-    return std::abs(run_.stride) < std::abs(step_) && run_.extent >= lanes;
+    return std::abs(batch_axis_.stride) < std::abs(step_) && batch_axis_.extent >= lanes;
   }
 
   // Makes batches of at most `width` lines.
@@ -92,7 +94,7 @@ class Lines {
   int64_t column_tile_size(int64_t length, int64_t lanes) const;
 
   Rows as_rows(const Batch& batch, std::byte* tile) const {
-    return are_rows() ? Rows{batch.data, run_.stride * item_size_} : copy_rows(batch, tile);
+    return are_rows() ? Rows{batch.data, batch_axis_.stride * item_size_} : copy_rows(batch, tile);
   }
   Columns as_columns(const Batch& batch, int64_t lanes, std::byte* tile) const;
 
@@ -104,7 +106,7 @@ class Lines {
   };
 
   void add_dimension(const Dimension& dimension);
-  void choose_run();
+  void choose_batch_axis();
 
   Rows copy_rows(const Batch& batch, std::byte* tile) const;
 
@@ -114,14 +116,14 @@ class Lines {
   int64_t length_;
   int64_t step_;
   int64_t output_step_ = 1;
-  Dimension run_;
+  Dimension batch_axis_;
   // The other axes, merged where they can be, nearest in memory first. The batches of a run count
-  // as one more, which stands before `others_[run_place_]`.
+  // as one more, which stands before `others_[batch_axis_depth_]`.
   std::array<Dimension, kMaxRank> others_;
   int other_count_ = 0;
-  int run_place_ = 0;
+  int batch_axis_depth_ = 0;
   int64_t width_ = 1;
-  int64_t batches_per_run_ = 1;
+  int64_t batches_per_axis_ = 1;
   int64_t batch_count_ = 1;
 };
 

@@ -63,7 +63,7 @@ int64_t transpose([[maybe_unused]] const Block block, [[maybe_unused]] T* target
                   [[maybe_unused]] int64_t pitch) {
 #if WINNOW_HAS_SQUARES
   const int64_t stride = block.column_stride;
-  const int64_t columns = runs_for_squares<T>(block.columns, block.rows, stride);
+  const int64_t columns = rows_for_squares<T>(block.columns, block.rows, stride);
   const int64_t last_square = std::max<int64_t>(block.rows - kSide<T>, 0);
   for (int64_t next = 0; next < columns; next += kSquaresWidth<T>) {
     const int64_t column = std::min(next, columns - kSquaresWidth<T>);
@@ -71,10 +71,10 @@ int64_t transpose([[maybe_unused]] const Block block, [[maybe_unused]] T* target
     for (int64_t next_row = 0; next_row < block.rows; next_row += kSide<T>) {
       const int64_t row = std::min(next_row, last_square);
       if (stride == block.rows) prefetch_squares(source, row);
-      T* place = target + row * pitch + column;
+      T* corner = target + row * pitch + column;
       visit_squares(source + row, stride, next_row - row, block.rows,
                     [&](int i, auto vector) WINNOW_INLINE_LAMBDA {
-                      hn::StoreU(vector, SquaresTag<T>(), place + i * pitch);
+                      hn::StoreU(vector, SquaresTag<T>(), corner + i * pitch);
                     });
     }
   }

@@ -14,13 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 
 template <class K>
-constexpr bool kHasWholeNumbers = K::kIsFloat && sizeof(typename K::Key) >= 4;
+constexpr bool kHasFloatLabels = K::kIsFloat && sizeof(typename K::Key) >= 4;
 
 // A code is the bits of the number plus an offset that is so large that it leaves no fraction.
 template <class K, class Key = typename K::Key>
-class WholeNumbers {
+class FloatLabels {
  public:
-  explicit WholeNumbers(const Order& order) : keys_(order) {}
+  explicit FloatLabels(const Order& order) : keys_(order) {}
 
   // False unless every element has a code, and there is at least a vector of them.
   HWY_INLINE bool store_codes(const std::byte* elements, int64_t count, Key* codes) const {

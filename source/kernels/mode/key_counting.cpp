@@ -31,7 +31,7 @@ void mode_in_columns(const Columns& batch, const Order& order, std::byte* best_k
   const K keys(order);
   const Columns columns = batch;
   const int64_t lanes = lane_count<Key>();
-  HWY_ALIGN Key earlier[(ModeSearch::kLongestColumn + 1) * hn::MaxLanes(Tag<Key>())];
+  HWY_ALIGN Key earlier[(KeyCounting::kLongestColumn + 1) * hn::MaxLanes(Tag<Key>())];
   for (int64_t next = 0; next < columns.count; next += lanes) {
     const int64_t line = std::min(next, columns.count - lanes);
     const auto take = [&](int64_t position) HWY_ATTR {
@@ -86,7 +86,7 @@ struct Leader {
 template <class Key>
 class HashTable {
  public:
-  HashTable(const ModeSearch::Plan& plan, std::byte* scratch)
+  HashTable(const KeyCounting::Plan& plan, std::byte* scratch)
       : slots_(buffer_at<Key>(scratch, plan.slots)),
         counts_(buffer_at<uint32_t>(scratch, plan.counts)),
         shift_(64 - plan.slot_bits) {
@@ -118,18 +118,18 @@ class HashTable {
 };
 
 template <class Key>
-Key mode_by_sorting(const ModeSearch::Plan& plan, std::byte* scratch) {
+Key mode_by_sorting(const KeyCounting::Plan& plan, std::byte* scratch) {
   const Key* keys = buffer_at<Key>(scratch, plan.keys);
   const int64_t* order =
       plan.sort->run(scratch + plan.keys, plan.length, scratch + plan.sort_scratch);
   Leader<Key> leader;
   Key previous = 0;
-  uint32_t run = 0;
+  uint32_t repeats = 0;
   for (int64_t i = 0; i < plan.length; ++i) {
     const Key key = keys[order[i]];
-    run = (key == previous ? run : 0) + 1;
+    repeats = (key == previous ? repeats : 0) + 1;
     previous = key;
-    leader.offer(run, key);
+    leader.offer(repeats, key);
   }
   return leader.key;
 }
@@ -151,7 +151,7 @@ class Pieces {
   // False if the elements have no codes.
   using Store = bool (*)(const Order& order, const std::byte* elements, int64_t count, Key* keys);
 
-  Pieces(const ModeSearch::Plan& plan, Store store, const std::byte* row, int64_t length,
+  Pieces(const KeyCounting::Plan& plan, Store store, const std::byte* row, int64_t length,
          std::byte* scratch)
       : plan_(plan),
         store_(store),
@@ -166,7 +166,7 @@ class Pieces {
     const int64_t pieces =
         length_ <= plan_.key_capacity ? 1 : divide_up(length_, plan_.key_capacity);
     for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
-      const int64_t end = piece + 1 == pieces ? length_ : share_begin(length_, pieces, piece + 1);
+      const int64_t end = piece + 1 == pieces ? length_ : start_of_part(length_, pieces, piece + 1);
       const std::byte* elements = row_ + begin * int64_t{sizeof(Key)};
       if (!is_stored_ && !store_(plan_.order, elements, end - begin, keys_)) return false;
       is_stored_ = pieces == 1;
@@ -178,7 +178,7 @@ class Pieces {
   int64_t length() const { return length_; }
 
  private:
-  const ModeSearch::Plan& plan_;
+  const KeyCounting::Plan& plan_;
   Store store_;
   const std::byte* row_;
   int64_t length_;
@@ -195,12 +195,12 @@ bool store_piece(const Order& order, const std::byte* elements, int64_t count, K
 template <class K, class Key = typename K::Key>
 bool store_piece_of_codes(const Order& order, const std::byte* elements, int64_t count,
                           Key* codes) {
-  return WholeNumbers<K>(order).store_codes(elements, count, codes);
+  return FloatLabels<K>(order).store_codes(elements, count, codes);
 }
 
 // Counts the keys if their range is narrower than `widest`.
 template <class Key>
-HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, Pieces<Key>& pieces,
+HWY_NOINLINE Counts<Key> count_in_table(const KeyCounting::Plan& plan, Pieces<Key>& pieces,
                                         int64_t widest, std::byte* scratch) {
   using In = typename Counts<Key>::In;
   constexpr KeyRange<Key> kAll{std::numeric_limits<Key>::min(), std::numeric_limits<Key>::max()};
@@ -228,7 +228,7 @@ HWY_NOINLINE Counts<Key> count_in_table(const ModeSearch::Plan& plan, Pieces<Key
 }
 
 template <class Key>
-HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, Pieces<Key> pieces,
+HWY_NOINLINE Counts<Key> count_keys(const KeyCounting::Plan& plan, Pieces<Key> pieces,
                                     std::byte* scratch) {
   using In = typename Counts<Key>::In;
   const Counts<Key> counted = count_in_table<Key>(plan, pieces, plan.widest_range, scratch);
@@ -245,9 +245,9 @@ HWY_NOINLINE Counts<Key> count_keys(const ModeSearch::Plan& plan, Pieces<Key> pi
 }
 
 template <class K, class Key = typename K::Key>
-HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte* row,
+HWY_NOINLINE Counts<Key> count_row(const KeyCounting::Plan& plan, const std::byte* row,
                                    int64_t length, std::byte* scratch) {
-  if constexpr (kHasWholeNumbers<K>) {
+  if constexpr (kHasFloatLabels<K>) {
     Pieces<Key> codes(plan, store_piece_of_codes<K>, row, length, scratch);
     // A tally lists such a table's keys in the slots.
     const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
@@ -259,29 +259,29 @@ HWY_NOINLINE Counts<Key> count_row(const ModeSearch::Plan& plan, const std::byte
   return count_keys<Key>(plan, {plan, store_piece<K>, row, length, scratch}, scratch);
 }
 
-// The key that a table counts at `place`.
+// The key that a table counts at `entry_index`.
 template <class K, class Key = typename K::Key>
-Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t place) {
-  const auto entry = static_cast<Key>(counted.key + place);
-  if constexpr (kHasWholeNumbers<K>) {
-    if (counted.in != Counts<Key>::In::table) return WholeNumbers<K>(order).key_of(entry);
+Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t entry_index) {
+  const auto entry = static_cast<Key>(counted.key + entry_index);
+  if constexpr (kHasFloatLabels<K>) {
+    if (counted.in != Counts<Key>::In::table) return FloatLabels<K>(order).key_of(entry);
   }
   return entry;
 }
 
 // The last of the highest counts in the table.
-int64_t place_of_most(const ModeSearch::Plan& plan, int64_t size, const std::byte* scratch) {
+int64_t index_of_most(const KeyCounting::Plan& plan, int64_t size, const std::byte* scratch) {
   return plan.count_search.in_row(scratch + plan.counts, size, plan.count_order, true).index;
 }
 
 template <class K>
-HWY_NOINLINE int64_t find_last(const ModeSearch::Plan& plan, const std::byte* row,
+HWY_NOINLINE int64_t find_last(const KeyCounting::Plan& plan, const std::byte* row,
                                typename K::Key key) {
   return scan_for(K(plan.order), row, plan.length, key, true);
 }
 
 template <class K, class Key = typename K::Key>
-int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byte* scratch) {
+int64_t mode_in_row(const KeyCounting::Plan& plan, const std::byte* row, std::byte* scratch) {
   using In = typename Counts<Key>::In;
   const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
   Key mode = counted.key;
@@ -289,14 +289,14 @@ int64_t mode_in_row(const ModeSearch::Plan& plan, const std::byte* row, std::byt
     if (!plan.sort) return -1;
     mode = mode_by_sorting<Key>(plan, scratch);
   } else if (counted.in != In::hash_table) {
-    mode = key_in_table<K>(plan.order, counted, place_of_most(plan, counted.size, scratch));
+    mode = key_in_table<K>(plan.order, counted, index_of_most(plan, counted.size, scratch));
   }
   return find_last<K>(plan, row, mode);
 }
 
 template <class K, class Key = typename K::Key>
-ModeSearch::Tally tally_row(const ModeSearch::Plan& plan, const std::byte* row, int64_t length,
-                            std::byte* scratch) {
+KeyCounting::Tally tally_row(const KeyCounting::Plan& plan, const std::byte* row, int64_t length,
+                             std::byte* scratch) {
   using In = typename Counts<Key>::In;
   const Counts<Key> counted = count_row<K>(plan, row, length, scratch);
   Key* slots = buffer_at<Key>(scratch, plan.slots);
@@ -312,11 +312,11 @@ ModeSearch::Tally tally_row(const ModeSearch::Plan& plan, const std::byte* row, 
 }
 
 // Nothing unless all the tallies are tables, and one table can hold them.
-std::optional<int64_t> mode_of_tables(const ModeSearch::Plan& plan,
-                                      std::span<const ModeSearch::Tally> tallies,
+std::optional<int64_t> mode_of_tables(const KeyCounting::Plan& plan,
+                                      std::span<const KeyCounting::Tally> tallies,
                                       std::byte* scratch) {
   KeyRange<int64_t> range{INT64_MAX, INT64_MIN};
-  for (const ModeSearch::Tally& tally : tallies) {
+  for (const KeyCounting::Tally& tally : tallies) {
     if (tally.keys != nullptr) return std::nullopt;
     range = {std::min(range.low, tally.first),
              std::max(range.high, tally.first + (tally.size - 1))};
@@ -325,7 +325,7 @@ std::optional<int64_t> mode_of_tables(const ModeSearch::Plan& plan,
   const auto size = static_cast<int64_t>(range.width() + 1);
   uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
   std::fill_n(counts, size, 0);
-  for (const ModeSearch::Tally& tally : tallies) {
+  for (const KeyCounting::Tally& tally : tallies) {
     uint32_t* sums = counts + (tally.first - range.low);
     int64_t i = 0;
     for (; i + lane_count<uint32_t>() <= tally.size; i += lane_count<uint32_t>()) {
@@ -334,16 +334,16 @@ std::optional<int64_t> mode_of_tables(const ModeSearch::Plan& plan,
     }
     for (; i < tally.size; ++i) sums[i] += tally.counts[i];
   }
-  return range.low + place_of_most(plan, size, scratch);
+  return range.low + index_of_most(plan, size, scratch);
 }
 
 template <class Key>
-HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const ModeSearch::Plan& plan,
-                                                    std::span<const ModeSearch::Tally> tallies,
+HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const KeyCounting::Plan& plan,
+                                                    std::span<const KeyCounting::Tally> tallies,
                                                     std::byte* scratch) {
   if (const std::optional<int64_t> mode = mode_of_tables(plan, tallies, scratch)) return mode;
   HashTable<Key> counts(plan, scratch);
-  for (const ModeSearch::Tally& tally : tallies) {
+  for (const KeyCounting::Tally& tally : tallies) {
     if (tally.size < 0) return std::nullopt;
     for (int64_t i = 0; i < tally.size; ++i) {
       const Key key =
@@ -355,16 +355,16 @@ HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const ModeSearch::Plan& plan
 }
 
 template <class K, class Key = typename K::Key>
-int64_t merge_tallies(const ModeSearch::Plan& plan, std::span<const ModeSearch::Tally> tallies,
+int64_t merge_tallies(const KeyCounting::Plan& plan, std::span<const KeyCounting::Tally> tallies,
                       const std::byte* row, std::byte* scratch) {
   const std::optional<int64_t> mode = mode_of_tallies<Key>(plan, tallies, scratch);
   return mode.has_value() ? find_last<K>(plan, row, static_cast<Key>(*mode)) : -1;
 }
 
-ModeSearch::Kernels choose_mode_kernels(const Order& order) {
+KeyCounting::Kernels choose_mode_kernels(const Order& order) {
   return with_keys(order, [&]<class K>(K) HWY_ATTR {
-    return ModeSearch::Kernels{lane_count<typename K::Key>(), mode_in_columns<K>, mode_in_row<K>,
-                               tally_row<K>, merge_tallies<K>};
+    return KeyCounting::Kernels{lane_count<typename K::Key>(), mode_in_columns<K>, mode_in_row<K>,
+                                tally_row<K>, merge_tallies<K>};
   });
 }
 
@@ -383,11 +383,11 @@ Order count_order() { return Order::sorting(WINNOW_UINT32, Prefer::largest); }
 
 }  // namespace
 
-ModeSearch::ModeSearch(const Order& order)
-    : plan_{order, count_order(), BestSearch(count_order())},
+KeyCounting::KeyCounting(const Order& order)
+    : plan_{order, count_order(), MaxKeySearch(count_order())},
       kernels_(HWY_DYNAMIC_DISPATCH(choose_mode_kernels)(order)) {}
 
-void ModeSearch::plan_counting(Plan& plan, int64_t length, bool may_sort, ScratchLayout& layout) {
+void KeyCounting::plan_counting(Plan& plan, int64_t length, bool may_sort, ScratchLayout& layout) {
   constexpr int64_t kPiece = 4096;
   // Up to this length the scratch for a sort is too small to be worth a second attempt.
   constexpr int64_t kShortRow = 16 * 1024;
@@ -410,7 +410,7 @@ void ModeSearch::plan_counting(Plan& plan, int64_t length, bool may_sort, Scratc
   plan.keys = layout.add(plan.key_capacity, size);
 }
 
-int64_t ModeSearch::plan_rows(int64_t length, bool may_sort) {
+int64_t KeyCounting::plan_rows(int64_t length, bool may_sort) {
   if (length > UINT32_MAX) {
     fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements exceed the counting limit of 2^32 - 1 a line",
          length);
@@ -424,7 +424,7 @@ int64_t ModeSearch::plan_rows(int64_t length, bool may_sort) {
   return layout.size();
 }
 
-int64_t ModeSearch::plan_parts(int64_t length, int parts) {
+int64_t KeyCounting::plan_parts(int64_t length, int parts) {
   const int64_t row_size = plan_rows(length, false);
   ScratchLayout part;
   part_plan_.emplace(plan_);
@@ -435,13 +435,13 @@ int64_t ModeSearch::plan_parts(int64_t length, int parts) {
   return std::max(row_size, tallies_ + parts * int64_t{sizeof(Tally)});
 }
 
-int64_t ModeSearch::in_parts(const std::byte* row, std::byte* scratch,
-                             const Executor& executor) const {
+int64_t KeyCounting::in_parts(const std::byte* row, std::byte* scratch,
+                              const Executor& executor) const {
   Tally* tallies = buffer_at<Tally>(scratch, tallies_);
   executor.for_ranges(parts_, parts_, [&](int64_t first_part, int64_t end_part, int) {
     for (int64_t part = first_part; part < end_part; ++part) {
-      const int64_t begin = share_begin(plan_.length, parts_, part);
-      const int64_t end = share_begin(plan_.length, parts_, part + 1);
+      const int64_t begin = start_of_part(plan_.length, parts_, part);
+      const int64_t end = start_of_part(plan_.length, parts_, part + 1);
       tallies[part] = kernels_.tally(*part_plan_, row + begin * plan_.order.size, end - begin,
                                      scratch + plan_.keys + part * part_size_);
     }

@@ -11,12 +11,12 @@
 
 namespace winnow::internal {
 
-class ModeSearch {
+class KeyCounting {
  public:
   // A lane must hold a count.
   static constexpr int64_t kLongestColumn = 127;
 
-  explicit ModeSearch(const Order& order);
+  explicit KeyCounting(const Order& order);
 
   const Order& order() const { return plan_.order; }
   int64_t lanes() const { return kernels_.lanes; }
@@ -53,7 +53,7 @@ class ModeSearch {
   struct Plan {
     Order order;
     Order count_order;
-    BestSearch count_search;
+    MaxKeySearch count_search;
     std::optional<KeySort> sort{};
     int64_t length = 0;
     int64_t key_capacity = 0;  // less than the length if a row is taken in pieces

@@ -40,16 +40,16 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
 
 // Rough times for one line, fitted on one machine. They choose a kernel, never a result.
 double ModePlan::column_nanoseconds() const {
-  if (lines_.length() > ModeSearch::kLongestColumn) return 1e30;
+  if (lines_.length() > KeyCounting::kLongestColumn) return 1e30;
   const auto length = static_cast<double>(lines_.length());
-  const auto side_by_side =
-      static_cast<double>(std::min(lines_.run(), search_.lanes() * (narrows_ ? 2 : 1)));
+  const auto side_by_side = static_cast<double>(
+      std::min(lines_.batch_axis_length(), search_.lanes() * (narrows_ ? 2 : 1)));
   return length * (0.15 * length + 2) / side_by_side + 0.5;
 }
 
 double ModePlan::row_nanoseconds() const { return 40 + 1.2 * static_cast<double>(lines_.length()); }
 
-void ModePlan::run(const std::byte* data, const PickOutputs& outputs, ScratchSource& memory,
+void ModePlan::run(const std::byte* data, const ResultOutputs& outputs, ScratchSource& memory,
                    const Executor& executor) const {
   std::byte* scratch = memory.scratch(scratch_size_);
   bool* unfinished = scratch_size_ > unfinished_ ? buffer_at<bool>(scratch, unfinished_) : nullptr;
@@ -64,7 +64,7 @@ void ModePlan::run(const std::byte* data, const PickOutputs& outputs, ScratchSou
 }
 
 template <class SearchRow>
-bool ModePlan::search_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+bool ModePlan::search_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                            const SearchRow& search_row) const {
   const Rows rows = lines_.as_rows(batch, scratch + tile_);
   for (int64_t line = 0; line < batch.count; ++line) {
@@ -76,7 +76,7 @@ bool ModePlan::search_rows(const Batch& batch, const PickOutputs& outputs, std::
   return true;
 }
 
-bool ModePlan::search(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+bool ModePlan::search(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                       const Executor& executor) const {
   if (!as_columns_) {
     return search_rows(batch, outputs, scratch, [&](const std::byte* row) {
@@ -95,21 +95,22 @@ bool ModePlan::search(const Batch& batch, const PickOutputs& outputs, std::byte*
 }
 
 // A sort takes several times a row's memory, so that is asked for only now.
-void ModePlan::sort_the_rest(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
-                             ScratchSource& memory, const Executor& executor) const {
+void ModePlan::sort_the_rest(const std::byte* data, const ResultOutputs& outputs,
+                             std::byte* scratch, ScratchSource& memory,
+                             const Executor& executor) const {
   const bool* unfinished = buffer_at<bool>(scratch, unfinished_);
   const int64_t count = std::count(unfinished, unfinished + lines_.batch_count(), true);
   if (count == 0) return;
-  ModeSearch sorting(search_.order());
-  const int64_t share = sorting.plan_rows(lines_.length(), true);
+  KeyCounting sorting(search_.order());
+  const int64_t worker_bytes = sorting.plan_rows(lines_.length(), true);
   const auto workers = static_cast<int>(std::min<int64_t>(workers_, count));
-  std::byte* extra = memory.extra_scratch(checked_multiply(workers, share));
+  std::byte* extra = memory.extra_scratch(checked_multiply(workers, worker_bytes));
   executor.for_ranges(lines_.batch_count(), workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t index = begin; index < end; ++index) {
       if (!unfinished[index]) continue;
       search_rows(
           lines_.batch(data, index), outputs, scratch + worker * worker_size_,
-          [&](const std::byte* row) { return sorting.in_row(row, extra + worker * share); });
+          [&](const std::byte* row) { return sorting.in_row(row, extra + worker * worker_bytes); });
     }
   });
 }

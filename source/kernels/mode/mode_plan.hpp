@@ -13,27 +13,27 @@ class ModePlan {
   // `x` is not empty.
   ModePlan(const Tensor& x, int axis, DType index_type, const Executor& executor);
 
-  void run(const std::byte* data, const PickOutputs& outputs, ScratchSource& memory,
+  void run(const std::byte* data, const ResultOutputs& outputs, ScratchSource& memory,
            const Executor& executor) const;
 
  private:
   double column_nanoseconds() const;
   double row_nanoseconds() const;
   // These two return false if a row has too many distinct keys to be counted without a sort.
-  bool search(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+  bool search(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
               const Executor& executor) const;
   template <class SearchRow>
-  bool search_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+  bool search_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                    const SearchRow& search_row) const;
-  void sort_the_rest(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void sort_the_rest(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
                      ScratchSource& memory, const Executor& executor) const;
 
   Lines lines_;
-  ModeSearch search_;
-  NarrowMode narrow_;
+  KeyCounting search_;
+  SmallLabelMode narrow_;
   bool narrows_;
   bool as_columns_;
-  PickWriter writer_;
+  ResultWriter writer_;
   int workers_;
   bool in_parts_ = false;  // whether threads share each line
 

@@ -11,7 +11,7 @@ namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-bool narrow(const std::byte* source, int64_t count, NarrowMode::Fit fit, int16_t* target) {
+bool narrow(const std::byte* source, int64_t count, SmallLabelMode::Fit fit, int16_t* target) {
   const int64_t lanes = lane_count<T>();
   const hn::Rebind<uint16_t, Tag<T>> narrow_tag;
   const auto bias = splat(static_cast<T>(fit.bias));
@@ -28,7 +28,7 @@ bool narrow(const std::byte* source, int64_t count, NarrowMode::Fit fit, int16_t
   return hn::AllTrue(Tag<T>(), hn::Eq(hn::And(bits, splat(static_cast<T>(fit.mask))), splat(T{0})));
 }
 
-NarrowMode::Narrow choose_narrowing(int size) {
+SmallLabelMode::Narrow choose_narrowing(int size) {
   return size == 8 ? narrow<uint64_t> : narrow<uint32_t>;
 }
 
@@ -41,7 +41,7 @@ namespace winnow::internal {
 
 HWY_EXPORT(choose_narrowing);
 
-NarrowMode::NarrowMode(DType dtype)
+SmallLabelMode::SmallLabelMode(DType dtype)
     : dtype_(dtype),
       fit_(is_signed_integer(dtype) ? Fit{0x8000, ~uint64_t{0xFFFF}} : Fit{0, ~uint64_t{0x7FFF}}),
       narrow_(HWY_DYNAMIC_DISPATCH(choose_narrowing)(element_size(dtype))),
@@ -49,21 +49,22 @@ NarrowMode::NarrowMode(DType dtype)
       search_(Order::sorting(WINNOW_INT16, Prefer::smallest)) {}
 
 // Below some length the pairs are too few to repay the narrowing.
-bool NarrowMode::serves(const Lines& lines) const {
+bool SmallLabelMode::serves(const Lines& lines) const {
   const bool dense_rows = lines.are_rows() && lines.line_stride() == lines.length();
   return !is_float(dtype_) && lines.item_size() >= 4 && lines.length() >= (dense_rows ? 5 : 16) &&
-         lanes() > 1 && lines.run() >= lanes() && (dense_rows || lines.line_stride() == 1);
+         lanes() > 1 && lines.batch_axis_length() >= lanes() &&
+         (dense_rows || lines.line_stride() == 1);
 }
 
-void NarrowMode::plan(const Lines& lines, ScratchLayout& layout) {
+void SmallLabelMode::plan(const Lines& lines, ScratchLayout& layout) {
   rows_ = layout.add(lines.width() * lines.length(), sizeof(int16_t));
   columns_ = layout.add(lines.length(), staggered_pitch(2 * lines.width()));
   keys_ = layout.add(lines.width(), sizeof(int16_t));
   positions_ = layout.add(lines.width(), sizeof(int16_t));
 }
 
-bool NarrowMode::run(const Lines& lines, const Batch& batch, std::byte* positions,
-                     std::byte* scratch) const {
+bool SmallLabelMode::run(const Lines& lines, const Batch& batch, std::byte* positions,
+                         std::byte* scratch) const {
   if (batch.count < lanes()) return false;
   const int64_t pitch = staggered_pitch(2 * batch.count);
   if (lines.line_stride() == 1) {

@@ -6,9 +6,9 @@
 
 namespace winnow::internal {
 
-class NarrowMode {
+class SmallLabelMode {
  public:
-  explicit NarrowMode(DType dtype);
+  explicit SmallLabelMode(DType dtype);
 
   bool serves(const Lines& lines) const;
   int64_t lanes() const { return search_.lanes(); }
@@ -30,7 +30,7 @@ class NarrowMode {
   Fit fit_;
   Narrow narrow_;
   BlockCopy transpose_;
-  ModeSearch search_;
+  KeyCounting search_;
 
   // Offsets in the scratch.
   int64_t rows_ = 0;

@@ -18,10 +18,10 @@ void stretch(const float* sources, int64_t source_pitch, const Bilinear::Neighbo
     const int32_t first = neighbours.before[i];
     const auto before = hn::Sub(load_vector<int32_t>(neighbours.before, i), splat(first));
     const auto after = hn::Sub(load_vector<int32_t>(neighbours.after, i), splat(first));
-    const auto share = load_vector<float>(neighbours.shares, i);
-    const auto rest = hn::Sub(splat(1.0F), share);
+    const auto weight = load_vector<float>(neighbours.weights, i);
+    const auto rest = hn::Sub(splat(1.0F), weight);
     const auto put = [&](int64_t label, Vec<float> left, Vec<float> right) WINNOW_INLINE_LAMBDA {
-      store_vector<float>(hn::Add(hn::Mul(left, rest), hn::Mul(right, share)), stretched,
+      store_vector<float>(hn::Add(hn::Mul(left, rest), hn::Mul(right, weight)), stretched,
                           label * pitch + i);
     };
     // In an enlargement one vector holds all the neighbours.
@@ -41,13 +41,13 @@ void stretch(const float* sources, int64_t source_pitch, const Bilinear::Neighbo
 }
 
 // Where the sum of the blends says that there may be a NaN, a second pass looks for the first.
-void best_of_blends(const float* a, const float* b, float share, int64_t classes, int64_t pitch,
+void best_of_blends(const float* a, const float* b, float weight, int64_t classes, int64_t pitch,
                     int32_t* labels) {
   const Tag<int32_t> label_tag;
   for (int64_t i = 0; i < pitch; i += lane_count<float>()) {
     const auto blend = [&](int64_t label) WINNOW_INLINE_LAMBDA {
-      return hn::MulAdd(load_vector<float>(a, label * pitch + i), splat(1 - share),
-                        hn::Mul(load_vector<float>(b, label * pitch + i), splat(share)));
+      return hn::MulAdd(load_vector<float>(a, label * pitch + i), splat(1 - weight),
+                        hn::Mul(load_vector<float>(b, label * pitch + i), splat(weight)));
     };
     auto best = blend(0);
     auto sum = best;

@@ -12,7 +12,7 @@ struct Bilinear {
   struct Neighbours {
     const int32_t* before;
     const int32_t* after;
-    const float* shares;  // of `after`
+    const float* weights;  // of `after`
   };
 
   Bilinear();
@@ -21,7 +21,7 @@ struct Bilinear {
   void (*stretch)(const float* sources, int64_t source_pitch, const Neighbours& neighbours,
                   int64_t classes, int64_t pitch, float* stretched);
   // At each place, the first class whose a * (1 - share) + b * share is NaN, or else the largest.
-  void (*best_of_blends)(const float* a, const float* b, float share, int64_t classes,
+  void (*best_of_blends)(const float* a, const float* b, float weight, int64_t classes,
                          int64_t pitch, int32_t* labels);
 };
 

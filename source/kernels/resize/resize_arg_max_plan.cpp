@@ -20,7 +20,7 @@ struct ResizeArgMaxPlan::Strip {
   int64_t source_offsets[2 * kWidestStrip];
   int32_t before[kWidestStrip];
   int32_t after[kWidestStrip];
-  float shares[kWidestStrip];
+  float weights[kWidestStrip];
 };
 
 ResizeArgMaxPlan::Scale::Scale(int64_t source_length, int64_t output_length, bool align_corners)
@@ -31,10 +31,10 @@ ResizeArgMaxPlan::Scale::Scale(int64_t source_length, int64_t output_length, boo
              : static_cast<float>(source_length - ends) / static_cast<float>(length - ends);
 }
 
-ResizeArgMaxPlan::Scale::Place ResizeArgMaxPlan::Scale::at(int64_t index) const {
+ResizeArgMaxPlan::Scale::Source ResizeArgMaxPlan::Scale::at(int64_t index) const {
   if (length == last + 1) return {index, index, 0};
-  const auto place = static_cast<float>(index);
-  const float source = aligns ? step * place : std::max(step * (place + 0.5F) - 0.5F, 0.0F);
+  const auto point = static_cast<float>(index);
+  const float source = aligns ? step * point : std::max(step * (point + 0.5F) - 0.5F, 0.0F);
   const int64_t before = std::min(static_cast<int64_t>(source), last);
   return {before, std::min(before + 1, last),
           std::clamp(source - static_cast<float>(before), 0.0F, 1.0F)};
@@ -95,10 +95,10 @@ void ResizeArgMaxPlan::find_sources(Strip& strip, int64_t first) const {
     return static_cast<int32_t>(strip.source_count - 1 - (latest - column));
   };
   for (int64_t i = 0; i < strip.pitch; ++i) {
-    const Scale::Place place = across_.at(first + std::min(i, strip.width - 1));
-    strip.before[i] = slot_of(place.before);
-    strip.after[i] = slot_of(place.after);
-    strip.shares[i] = place.share;
+    const Scale::Source point = across_.at(first + std::min(i, strip.width - 1));
+    strip.before[i] = slot_of(point.before);
+    strip.after[i] = slot_of(point.after);
+    strip.weights[i] = point.weight;
   }
 }
 
@@ -116,7 +116,7 @@ void ResizeArgMaxPlan::stretch(const Strip& strip, const std::byte* row, float* 
   if (to_reals_ != nullptr)
     to_reals_(scratch + reals_, classes * count, scratch + gathered_, nullptr, nullptr);
   bilinear_.stretch(buffer_at<float>(scratch, reals_), count,
-                    {strip.before, strip.after, strip.shares}, classes, strip.pitch, stretched);
+                    {strip.before, strip.after, strip.weights}, classes, strip.pitch, stretched);
 }
 
 void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t strip_index,
@@ -135,9 +135,9 @@ void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t s
   alignas(kMaxVectorBytes) int32_t labels[kWidestStrip];
   const int64_t classes = layout_.shape[1];
   for (int64_t y = band * kBandHeight; y < std::min((band + 1) * kBandHeight, down_.length); ++y) {
-    const Scale::Place place = down_.at(y);
-    const float* above = stretched_row(place.before);
-    bilinear_.best_of_blends(above, stretched_row(place.after), place.share, classes, strip.pitch,
+    const Scale::Source point = down_.at(y);
+    const float* above = stretched_row(point.before);
+    bilinear_.best_of_blends(above, stretched_row(point.after), point.weight, classes, strip.pitch,
                              labels);
     std::byte* target = indices + (y * across_.length + strip_index * strip_width_) * index_size_;
     if (to_indices_ != nullptr) {

@@ -22,14 +22,14 @@ class ResizeArgMaxPlan {
  private:
   // Where the places of an output axis lie on the source's, computed as PyTorch does.
   struct Scale {
-    struct Place {
+    struct Source {
       int64_t before;
       int64_t after;
-      float share;  // of `after`
+      float weight;  // of `after`
     };
 
     Scale(int64_t source_length, int64_t output_length, bool align_corners);
-    Place at(int64_t index) const;
+    Source at(int64_t index) const;
 
     int64_t last;
     int64_t length;

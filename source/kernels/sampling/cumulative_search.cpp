@@ -10,7 +10,7 @@ constexpr int64_t kMostSorted = 128;
 constexpr int kDigitBits = 10;
 constexpr int64_t kBuckets = 1 << kDigitBits;
 
-// Deals keys into buckets, the largest into the first.
+// Partitions keys into buckets, the largest into the first.
 struct Digits {
   explicit Digits(const KeyBounds& bounds)
       : high(bounds.high),
@@ -18,7 +18,7 @@ struct Digits {
 
   int64_t of(int32_t key) const { return (high - key) >> shift; }
 
-  MarkRule rule_for(int64_t bucket) const {
+  BitmaskRule rule_for(int64_t bucket) const {
     const int64_t lowest = std::max<int64_t>(high - ((bucket + 1) << shift) + 1, INT32_MIN);
     return {UINT64_MAX, static_cast<uint64_t>(lowest),
             static_cast<uint64_t>(high - (bucket << shift))};
@@ -46,22 +46,22 @@ int64_t walk(int64_t count, const Mass& mass_at, double target, double& before) 
 
 }  // namespace
 
-MassSearchPlan::MassSearchPlan(int64_t capacity, ScratchLayout& layout)
+CumulativeSearchPlan::CumulativeSearchPlan(int64_t capacity, ScratchLayout& layout)
     : order_(Order::sorting(WINNOW_FLOAT32, Prefer::largest)),
       scans_(order_),
       sort_(sizeof(float), kMostSorted),
-      marker_(sizeof(int32_t)),
+      bitmasker_(sizeof(int32_t)),
       keys_(layout.add(capacity, sizeof(int32_t))),
-      words_(layout.add(Marker::word_count(capacity), sizeof(uint64_t))),
-      marked_(layout.add(capacity + Marker::kListSlack, sizeof(uint32_t))),
-      places_(layout.add(capacity, sizeof(uint32_t))),
+      words_(layout.add(Bitmasker::word_count(capacity), sizeof(uint64_t))),
+      listed_(layout.add(capacity + Bitmasker::kListSlack, sizeof(uint32_t))),
+      positions_(layout.add(capacity, sizeof(uint32_t))),
       narrowed_keys_(layout.add(capacity, sizeof(int32_t))),
       buckets_(layout.add(2 * kBuckets, sizeof(double))),
       sort_scratch_(layout.add(sort_.scratch_size())) {}
 
 // The first round's buckets serve every search, so they are filled here.
-MassSearch::MassSearch(const MassSearchPlan& plan, const float* logits, const float* weights,
-                       int64_t count, std::byte* scratch)
+CumulativeSearch::CumulativeSearch(const CumulativeSearchPlan& plan, const float* logits,
+                                   const float* weights, int64_t count, std::byte* scratch)
     : plan_(plan), weights_(weights), count_(count), scratch_(scratch) {
   plan.scans_.store(plan.order_, reinterpret_cast<const std::byte*>(logits), count,
                     scratch + plan.keys_);
@@ -75,34 +75,34 @@ MassSearch::MassSearch(const MassSearchPlan& plan, const float* logits, const fl
   for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights[i];
 }
 
-MassSearch::Found MassSearch::first_past(double target) const {
+CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
   const int32_t* keys = buffer_at<int32_t>(scratch_, plan_.keys_);
   int32_t* narrowed = buffer_at<int32_t>(scratch_, plan_.narrowed_keys_);
   uint64_t* words = buffer_at<uint64_t>(scratch_, plan_.words_);
-  uint32_t* marked = buffer_at<uint32_t>(scratch_, plan_.marked_);
-  uint32_t* places = buffer_at<uint32_t>(scratch_, plan_.places_);
+  uint32_t* listed = buffer_at<uint32_t>(scratch_, plan_.listed_);
+  uint32_t* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
   double* const first_buckets = buffer_at<double>(scratch_, plan_.buckets_);
   double* buckets = first_buckets;
   KeyBounds bounds = bounds_;
   int64_t count = count_;
   double before = 0;
-  if (count <= kMostSorted) std::iota(places, places + count, 0);
+  if (count <= kMostSorted) std::iota(positions, positions + count, 0);
 
   for (bool is_first = true; count > kMostSorted; is_first = false) {
     const Digits digits(bounds);
     if (!is_first) {
       buckets = first_buckets + kBuckets;
       std::fill_n(buckets, kBuckets, 0);
-      for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights_[places[i]];
+      for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights_[positions[i]];
     }
     const int64_t bucket = walk(
         kBuckets, [&](int64_t i) { return buckets[i]; }, target, before);
-    const int64_t kept = plan_.marker_.mark(reinterpret_cast<const std::byte*>(keys), count,
-                                            digits.rule_for(bucket), words);
-    plan_.marker_.list(words, count, kept, marked);
+    const int64_t kept = plan_.bitmasker_.fill(reinterpret_cast<const std::byte*>(keys), count,
+                                               digits.rule_for(bucket), words);
+    plan_.bitmasker_.list(words, count, kept, listed);
     for (int64_t i = 0; i < kept; ++i) {
-      narrowed[i] = keys[marked[i]];
-      places[i] = is_first ? marked[i] : places[marked[i]];
+      narrowed[i] = keys[listed[i]];
+      positions[i] = is_first ? listed[i] : positions[listed[i]];
     }
     keys = narrowed;
     count = kept;
@@ -115,10 +115,10 @@ MassSearch::Found MassSearch::first_past(double target) const {
                              ? nullptr
                              : plan_.sort_.run(reinterpret_cast<const std::byte*>(keys), count,
                                                scratch_ + plan_.sort_scratch_);
-  const auto place_at = [&](int64_t i) { return places[order != nullptr ? order[i] : i]; };
-  const int64_t place = place_at(walk(
-      count, [&](int64_t i) { return weights_[place_at(i)]; }, target, before));
-  return {place, before + weights_[place]};
+  const auto position_at = [&](int64_t i) { return positions[order != nullptr ? order[i] : i]; };
+  const int64_t position = position_at(walk(
+      count, [&](int64_t i) { return weights_[position_at(i)]; }, target, before));
+  return {position, before + weights_[position]};
 }
 
 }  // namespace winnow::internal

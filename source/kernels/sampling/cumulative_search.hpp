@@ -9,44 +9,44 @@
 
 namespace winnow::internal {
 
-class MassSearchPlan {
+class CumulativeSearchPlan {
  public:
   // For up to `capacity` tokens. Adds its buffers to `layout`.
-  MassSearchPlan(int64_t capacity, ScratchLayout& layout);
+  CumulativeSearchPlan(int64_t capacity, ScratchLayout& layout);
 
  private:
-  friend class MassSearch;
+  friend class CumulativeSearch;
 
   Order order_;
   KeyScans scans_;
   KeySort sort_;
-  Marker marker_;
+  Bitmasker bitmasker_;
   // Offsets in the scratch.
   int64_t keys_;
   int64_t words_;
-  int64_t marked_;
-  int64_t places_;
+  int64_t listed_;
+  int64_t positions_;
   int64_t narrowed_keys_;
   int64_t buckets_;
   int64_t sort_scratch_;
 };
 
-class MassSearch {
+class CumulativeSearch {
  public:
   struct Found {
-    int64_t place;  // in the arrays
-    double mass;    // up to and including it
+    int64_t position;  // in the arrays
+    double mass;       // up to and including it
   };
 
   // There is a weight above 0, and no NaN.
-  MassSearch(const MassSearchPlan& plan, const float* logits, const float* weights, int64_t count,
-             std::byte* scratch);
+  CumulativeSearch(const CumulativeSearchPlan& plan, const float* logits, const float* weights,
+                   int64_t count, std::byte* scratch);
 
   // The first token at which the mass exceeds `target`, or else the last that has any weight.
   Found first_past(double target) const;
 
  private:
-  const MassSearchPlan& plan_;
+  const CumulativeSearchPlan& plan_;
   const float* weights_;
   int64_t count_;
   std::byte* scratch_;

@@ -29,11 +29,11 @@ SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor&
       search_(order_),
       real_search_(real_order_),
       to_reals_(dtype_ == WINNOW_FLOAT32 ? nullptr : conversion_kernel(dtype_, WINNOW_FLOAT32)),
-      marker_(sizeof(float)),
+      bitmasker_(sizeof(float)),
       lines_(logits, std::max(logits.rank() - 1, 0), 1),
       workers_(executor.workers_for(0.2 * static_cast<double>(logits.count()))),
       candidates_(candidates),
-      mass_search_(candidates, layout_) {
+      cumulative_search_(candidates, layout_) {
   const int64_t length = lines_.length();
   lines_.set_row_width(workers_);
   workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
@@ -45,8 +45,8 @@ SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor&
   logits_ = layout_.add(candidates, sizeof(float));
   weights_ = layout_.add(candidates, sizeof(float));
   indices_ = layout_.add(candidates, sizeof(int64_t));
-  words_ = layout_.add(Marker::word_count(candidates), sizeof(uint64_t));
-  places_ = layout_.add(candidates + Marker::kListSlack, sizeof(uint32_t));
+  words_ = layout_.add(Bitmasker::word_count(candidates), sizeof(uint64_t));
+  positions_ = layout_.add(candidates + Bitmasker::kListSlack, sizeof(uint32_t));
 }
 
 std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& uniform,
@@ -132,18 +132,18 @@ std::optional<float> SamplePlan::finite_best(Tokens& tokens, std::byte* scratch)
 // Drops the tokens that weigh less than `least`, if it must or if that halves their number.
 void SamplePlan::drop_light(Tokens& tokens, float least, bool must, std::byte* scratch) const {
   uint64_t* words = buffer_at<uint64_t>(scratch, words_);
-  const MarkRule heavy{UINT32_MAX, std::bit_cast<uint32_t>(least), INT32_MAX};
-  const int64_t count = marker_.mark(scratch + weights_, tokens.count, heavy, words);
+  const BitmaskRule heavy{UINT32_MAX, std::bit_cast<uint32_t>(least), INT32_MAX};
+  const int64_t count = bitmasker_.fill(scratch + weights_, tokens.count, heavy, words);
   if (!must && count > tokens.count / 2) return;
-  uint32_t* places = buffer_at<uint32_t>(scratch, places_);
-  marker_.list(words, tokens.count, count, places);
+  uint32_t* positions = buffer_at<uint32_t>(scratch, positions_);
+  bitmasker_.list(words, tokens.count, count, positions);
   float* logits = buffer_at<float>(scratch, logits_);
   float* weights = buffer_at<float>(scratch, weights_);
   int64_t* indices = buffer_at<int64_t>(scratch, indices_);
   for (int64_t i = 0; i < count; ++i) {
-    logits[i] = tokens.logits[places[i]];
-    weights[i] = weights[places[i]];
-    indices[i] = tokens.indices != nullptr ? tokens.indices[places[i]] : places[i];
+    logits[i] = tokens.logits[positions[i]];
+    weights[i] = weights[positions[i]];
+    indices[i] = tokens.indices != nullptr ? tokens.indices[positions[i]] : positions[i];
   }
   tokens = {logits, indices, count};
 }
@@ -180,22 +180,22 @@ std::optional<SamplePlan::Draw> SamplePlan::draw(Tokens tokens, double uniform,
   const auto least = static_cast<float>(std::max({too_light, settings.min_p, double{FLT_MIN}}));
   drop_light(tokens, least, settings.min_p > 0, scratch);
 
-  std::optional<MassSearch> search(std::in_place, mass_search_, tokens.logits, weights,
-                                   tokens.count, scratch);
+  std::optional<CumulativeSearch> search(std::in_place, cumulative_search_, tokens.logits, weights,
+                                         tokens.count, scratch);
   // To reach a mass is to exceed the number before it.
   const auto just_below = [](double number) { return std::nextafter(number, 0.0); };
   if (filters) {
-    const MassSearch::Found last =
+    const CumulativeSearch::Found last =
         search->first_past(settings.top_p < 1 ? just_below(settings.top_p * mass) : HUGE_VAL);
     mass = last.mass;
     if (reweighs) {
-      mass = weigh_survivors(tokens, *best, last.place, settings.temperature, scratch);
-      search.emplace(mass_search_, tokens.logits, weights, tokens.count, scratch);
+      mass = weigh_survivors(tokens, *best, last.position, settings.temperature, scratch);
+      search.emplace(cumulative_search_, tokens.logits, weights, tokens.count, scratch);
     }
   }
-  const int64_t place = search->first_past(std::min(uniform * mass, just_below(mass))).place;
-  return Draw{tokens.indices != nullptr ? tokens.indices[place] : place,
-              static_cast<float>(weights[place] / mass)};
+  const int64_t position = search->first_past(std::min(uniform * mass, just_below(mass))).position;
+  return Draw{tokens.indices != nullptr ? tokens.indices[position] : position,
+              static_cast<float>(weights[position] / mass)};
 }
 
 }  // namespace winnow::internal

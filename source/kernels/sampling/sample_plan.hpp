@@ -70,11 +70,11 @@ class SamplePlan {
   DType dtype_;
   Order order_;
   Order real_order_;
-  BestSearch search_;
-  BestSearch real_search_;
+  MaxKeySearch search_;
+  MaxKeySearch real_search_;
   ElementKernel to_reals_;
   TokenWeigher weigh_ = token_weigher();
-  Marker marker_;
+  Bitmasker bitmasker_;
   Lines lines_;
   int workers_;
   int64_t candidates_;
@@ -82,14 +82,14 @@ class SamplePlan {
 
   // A worker's scratch.
   ScratchLayout layout_;
-  MassSearchPlan mass_search_;
+  CumulativeSearchPlan cumulative_search_;
   int64_t tile_ = 0;
   int64_t selection_scratch_ = 0;
   int64_t logits_ = 0;
   int64_t weights_ = 0;
   int64_t indices_ = 0;
   int64_t words_ = 0;
-  int64_t places_ = 0;
+  int64_t positions_ = 0;
 };
 
 }  // namespace winnow::internal

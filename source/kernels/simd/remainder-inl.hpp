@@ -75,8 +75,8 @@ HWY_INLINE void for_vectors(int64_t first, int64_t end, const Visit& visit) {
 template <class Target, class Function>
 HWY_INLINE void transform_floats(const float* source, Target target, int64_t count, float filler,
                                  int64_t ahead, const Function& function) {
-  const auto store = [&](auto place, [[maybe_unused]] Vec<float> vector) WINNOW_INLINE_LAMBDA {
-    if constexpr (!std::is_null_pointer_v<Target>) place.store(vector, target);
+  const auto store = [&](auto chunk, [[maybe_unused]] Vec<float> vector) WINNOW_INLINE_LAMBDA {
+    if constexpr (!std::is_null_pointer_v<Target>) chunk.store(vector, target);
   };
   const int64_t lanes = lane_count<float>();
   int64_t i = 0;
@@ -98,9 +98,9 @@ HWY_INLINE void transform_floats(const float* source, Target target, int64_t cou
       store(WholeVector<float>{i + lanes}, second);
     }
   }
-  for_vectors<float>(i, count, [&](auto place) WINNOW_INLINE_LAMBDA {
-    prefetch(source + place.index, ahead);
-    store(place, function(place.load(source, filler)));
+  for_vectors<float>(i, count, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+    prefetch(source + chunk.index, ahead);
+    store(chunk, function(chunk.load(source, filler)));
   });
 }
 

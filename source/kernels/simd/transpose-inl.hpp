@@ -57,12 +57,12 @@ HWY_INLINE void split(const V (&vectors)[kCount], int64_t begin, int64_t end, co
 // Reads kSide elements of each of kSquaresWidth runs, and calls visit(i, element i of every run)
 // for i from `begin`, or one before, up to `end`.
 template <class T, class Visit>
-HWY_INLINE void visit_squares(const T* source, int64_t run_stride, int64_t begin, int64_t end,
+HWY_INLINE void visit_squares(const T* source, int64_t row_stride, int64_t begin, int64_t end,
                               const Visit& visit) {
   hn::Vec<SquaresTag<T>> vectors[kSide<T>];
 #pragma GCC unroll 16
-  for (int i = 0; i < kSide<T>; ++i, source += run_stride) {
-    vectors[i] = load_sides(SquaresTag<T>(), source, kSide<T> * run_stride);
+  for (int i = 0; i < kSide<T>; ++i, source += row_stride) {
+    vectors[i] = load_sides(SquaresTag<T>(), source, kSide<T> * row_stride);
   }
   split<0>(vectors, begin, end, visit);
 }
@@ -70,18 +70,18 @@ HWY_INLINE void visit_squares(const T* source, int64_t run_stride, int64_t begin
 // How many of `count` runs the squares can take. The load of a run shorter than kSide goes on into
 // the next ones, so there must be no gaps between them, and enough of them left.
 template <class T>
-HWY_INLINE int64_t runs_for_squares(int64_t count, int64_t length, int64_t stride) {
+HWY_INLINE int64_t rows_for_squares(int64_t count, int64_t length, int64_t stride) {
   if (length < kSide<T>) count = stride == length ? count - (kSide<T> - 1) / length : 0;
   return count < kSquaresWidth<T> ? 0 : count;
 }
 
 // For runs that follow each other closely. Called for each load of squares, it keeps pace with it.
 template <class T>
-HWY_INLINE void prefetch_squares(const T* first_run, int64_t position) {
+HWY_INLINE void prefetch_squares(const T* first_row, int64_t position) {
   constexpr int64_t kBytes = 16 * kSquaresWidth<T>;
 #pragma GCC unroll 8
   for (int64_t offset = 0; offset < kBytes; offset += 64) {
-    prefetch(first_run,
+    prefetch(first_row,
              kPrefetchDistance + position * int64_t{sizeof(T)} * kSquaresWidth<T> + offset);
   }
 }

@@ -14,7 +14,7 @@ constexpr int64_t kTableGap = 16;
 
 }  // namespace
 
-Grouping::Grouping(DType dtype, int64_t count, int64_t width, const Executor& executor)
+EqualGroups::EqualGroups(DType dtype, int64_t count, int64_t width, const Executor& executor)
     : order_(Order::sorting(dtype, Prefer::smallest)),
       scans_(order_),
       count_(count),
@@ -32,7 +32,7 @@ Grouping::Grouping(DType dtype, int64_t count, int64_t width, const Executor& ex
                 executor);
   ScratchLayout layout;
   if (width != 1) {
-    spellings_ = layout.add(count * width, order_.size);
+    sortable_ = layout.add(count * width, order_.size);
     prefixes_ = layout.add(count, sizeof(uint64_t));
   }
   sorted_ = layout.add(count, element_size(sorted_type));
@@ -49,16 +49,16 @@ Grouping::Grouping(DType dtype, int64_t count, int64_t width, const Executor& ex
 
 // Calls work(part, begin, end) for even shares of the members.
 template <class Work>
-void Grouping::for_parts(int parts, const Executor& executor, const Work& work) const {
+void EqualGroups::for_parts(int parts, const Executor& executor, const Work& work) const {
   executor.for_ranges(parts, parts, [&](int64_t part, int64_t end, int) {
     for (; part < end; ++part) {
-      work(part, share_begin(count_, parts, part), share_begin(count_, parts, part + 1));
+      work(part, start_of_part(count_, parts, part), start_of_part(count_, parts, part + 1));
     }
   });
 }
 
-Groups Grouping::run(const std::byte* data, bool with_members, ScratchSource& memory,
-                     const Executor& executor) const {
+Groups EqualGroups::run(const std::byte* data, bool with_members, ScratchSource& memory,
+                        const Executor& executor) const {
   if (width_ == 1) {
     const KeyBounds bounds = bounds_of(data, executor);
     if (bounds.width() < static_cast<uint64_t>(table_size_)) {
@@ -71,11 +71,11 @@ Groups Grouping::run(const std::byte* data, bool with_members, ScratchSource& me
   } else {
     sort_slices(data, scratch, executor);
   }
-  return number_runs(with_members, scratch, executor);
+  return number_groups(with_members, scratch, executor);
 }
 
 // A part stops once its keys are too far apart for a table.
-KeyBounds Grouping::bounds_of(const std::byte* data, const Executor& executor) const {
+KeyBounds EqualGroups::bounds_of(const std::byte* data, const Executor& executor) const {
   int64_t lows[Executor::kMostThreads];
   int64_t highs[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
@@ -94,8 +94,8 @@ KeyBounds Grouping::bounds_of(const std::byte* data, const Executor& executor) c
 }
 
 // Goes backward, so that a slot's first member is the last to write its index.
-Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
-                                const Executor& executor) const {
+Groups EqualGroups::count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
+                                   const Executor& executor) const {
   const auto size = static_cast<int64_t>(bounds.width() + 1);
   const auto parts =
       static_cast<int>(std::clamp<int64_t>(std::min(count_ / 2, table_size_) / size, 1, workers_));
@@ -128,8 +128,8 @@ Groups Grouping::count_in_table(const std::byte* data, KeyBounds bounds, Scratch
   return {slots, size, nullptr, bounds, reinterpret_cast<uint32_t*>(slots + size), 2 * size};
 }
 
-void Grouping::sort_elements(const std::byte* data, std::byte* scratch,
-                             const Executor& executor) const {
+void EqualGroups::sort_elements(const std::byte* data, std::byte* scratch,
+                                const Executor& executor) const {
   sort_->run(data, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_, executor);
   auto* changes = buffer_at<uint8_t>(scratch, changes_);
   changes[0] = 1;
@@ -138,9 +138,9 @@ void Grouping::sort_elements(const std::byte* data, std::byte* scratch,
     for (begin = std::max<int64_t>(begin, 1); begin < end; begin += kTile - 1) {
       const int64_t count = std::min(end - begin, kTile - 1);
       scans_.store(order_, scratch + sorted_ + (begin - 1) * order_.size, count + 1, tile.keys);
-      with_width(order_.size, [&tile, count, marks = changes + begin]<class Key>(Key) {
+      with_width(order_.size, [&tile, count, differs = changes + begin]<class Key>(Key) {
         for (int64_t i = 0; i < count; ++i) {
-          marks[i] = load<Key>(tile.keys, i) != load<Key>(tile.keys, i + 1) ? 1 : 0;
+          differs[i] = load<Key>(tile.keys, i) != load<Key>(tile.keys, i + 1) ? 1 : 0;
         }
       });
     }
@@ -148,28 +148,29 @@ void Grouping::sort_elements(const std::byte* data, std::byte* scratch,
 }
 
 // Writes the elements as bytes that memcmp puts in rising order of value.
-void Grouping::spell(const std::byte* elements, int64_t count, std::byte* letters) const {
+void EqualGroups::store_sortable_bytes(const std::byte* elements, int64_t count,
+                                       std::byte* target) const {
   if (count == 0) return;
-  scans_.store(order_, elements, count, letters);
+  scans_.store(order_, elements, count, target);
   with_width(order_.size, [=]<class Key>(Key) {
     for (int64_t i = 0; i < count; ++i) {
       const auto rising =
-          static_cast<uint64_t>(load<Key>(letters, i) ^ std::numeric_limits<Key>::max());
-      store(static_cast<Key>(__builtin_bswap64(rising) >> (64 - 8 * sizeof(Key))), letters, i);
+          static_cast<uint64_t>(load<Key>(target, i) ^ std::numeric_limits<Key>::max());
+      store(static_cast<Key>(__builtin_bswap64(rising) >> (64 - 8 * sizeof(Key))), target, i);
     }
   });
 }
 
 // A radix sort orders the slices by their first eight bytes, and comparisons settle the rest.
-void Grouping::sort_slices(const std::byte* data, std::byte* scratch,
-                           const Executor& executor) const {
+void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
+                              const Executor& executor) const {
   const int64_t bytes = width_ * order_.size;
-  std::byte* spellings = scratch + spellings_;
+  std::byte* sortable = scratch + sortable_;
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
-    spell(data + begin * bytes, (end - begin) * width_, spellings + begin * bytes);
+    store_sortable_bytes(data + begin * bytes, (end - begin) * width_, sortable + begin * bytes);
     for (int64_t i = begin; i < end; ++i) {
       uint64_t prefix = 0;
-      std::memcpy(&prefix, spellings + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
+      std::memcpy(&prefix, sortable + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
       store(__builtin_bswap64(prefix), scratch + prefixes_, i);
     }
   });
@@ -180,7 +181,7 @@ void Grouping::sort_slices(const std::byte* data, std::byte* scratch,
   auto* members = buffer_at<uint32_t>(scratch, members_);
   auto* changes = buffer_at<uint8_t>(scratch, changes_);
   const auto compare = [&](uint32_t a, uint32_t b) {
-    return std::memcmp(spellings + a * bytes, spellings + b * bytes, static_cast<size_t>(bytes));
+    return std::memcmp(sortable + a * bytes, sortable + b * bytes, static_cast<size_t>(bytes));
   };
   const auto precedes = [&](uint32_t a, uint32_t b) {
     const int difference = compare(a, b);
@@ -200,37 +201,38 @@ void Grouping::sort_slices(const std::byte* data, std::byte* scratch,
   });
 }
 
-Groups Grouping::number_runs(bool with_members, std::byte* scratch,
-                             const Executor& executor) const {
+Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
+                                  const Executor& executor) const {
   const auto* changes = buffer_at<uint8_t>(scratch, changes_);
   const auto* members = buffer_at<uint32_t>(scratch, members_);
-  int64_t runs_before[Executor::kMostThreads];
+  int64_t groups_before[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
-    runs_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
+    groups_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
   });
-  int64_t runs = 0;
-  for (int part = 0; part < workers_; ++part) runs += std::exchange(runs_before[part], runs);
+  int64_t group_count = 0;
+  for (int part = 0; part < workers_; ++part)
+    group_count += std::exchange(groups_before[part], group_count);
 
   Slot* slots = buffer_at<Slot>(scratch, slots_);
   auto* slot_of = buffer_at<uint32_t>(scratch, slot_of_);
   for_parts(workers_, executor,
-            [=, &runs_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
+            [=, &groups_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
               while (begin < limit && changes[begin] == 0) ++begin;
               // The part's last run may go on past it.
               while (begin < limit && limit < count && changes[limit] == 0) ++limit;
-              int64_t run = runs_before[part] - 1;
+              int64_t group = groups_before[part] - 1;
               for (int64_t i = begin, start = begin; i < limit; ++i) {
-                run += changes[i];
+                group += changes[i];
                 start += (i - start) & -int64_t{changes[i]};
-                slots[run] = {static_cast<uint32_t>(i - start + 1), members[start]};
-                if (with_members) slot_of[members[i]] = static_cast<uint32_t>(run);
+                slots[group] = {static_cast<uint32_t>(i - start + 1), members[start]};
+                if (with_members) slot_of[members[i]] = static_cast<uint32_t>(group);
               }
             });
-  return {slots, runs, slot_of, {}, buffer_at<uint32_t>(scratch, spare_), 2 * count_};
+  return {slots, group_count, slot_of, {}, buffer_at<uint32_t>(scratch, spare_), 2 * count_};
 }
 
-void Grouping::look_up(const Groups& groups, const std::byte* data, int64_t* target,
-                       const Executor& executor) const {
+void EqualGroups::look_up(const Groups& groups, const std::byte* data, int64_t* target,
+                          const Executor& executor) const {
   for_parts(workers_, executor, [=, this](int64_t, int64_t begin, int64_t end) {
     const Slot* slots = groups.slots;
     if (const uint32_t* slot_of = groups.slot_of) {

@@ -22,10 +22,10 @@ struct Groups {
   int64_t spare_size;  // at least twice the slots
 };
 
-class Grouping {
+class EqualGroups {
  public:
   // For `count` dense slices, at least one, of `width` elements each. Fails for 2^32 or more.
-  Grouping(DType dtype, int64_t count, int64_t width, const Executor& executor);
+  EqualGroups(DType dtype, int64_t count, int64_t width, const Executor& executor);
 
   // The result lies in the extra scratch, whose size follows the method that the data allows. It
   // tells the members' slots only `with_members`.
@@ -45,8 +45,8 @@ class Grouping {
                         const Executor& executor) const;
   void sort_elements(const std::byte* data, std::byte* scratch, const Executor& executor) const;
   void sort_slices(const std::byte* data, std::byte* scratch, const Executor& executor) const;
-  void spell(const std::byte* elements, int64_t count, std::byte* letters) const;
-  Groups number_runs(bool with_members, std::byte* scratch, const Executor& executor) const;
+  void store_sortable_bytes(const std::byte* elements, int64_t count, std::byte* target) const;
+  Groups number_groups(bool with_members, std::byte* scratch, const Executor& executor) const;
 
   Order order_;
   KeyScans scans_;
@@ -59,7 +59,7 @@ class Grouping {
   // Offsets in the scratch of a sort.
   int64_t slots_ = 0;
   int64_t spare_ = 0;
-  int64_t spellings_ = 0;
+  int64_t sortable_ = 0;
   int64_t prefixes_ = 0;
   int64_t sorted_ = 0;
   int64_t members_ = 0;  // in sorted order

@@ -12,10 +12,10 @@ constexpr int64_t kMargin = 48;
 
 }  // namespace
 
-KthPlan::KthPlan(const Tensor& x, int axis, int64_t place, bool nan_wins, DType index_type,
-                 const Executor& executor)
+KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_wins, DType index_type,
+                           const Executor& executor)
     : order_(Order::sorting(x.dtype, Prefer::smallest)),
-      place_(place),
+      rank_(rank),
       nan_wins_(nan_wins && is_float(x.dtype)),
       lines_(x, axis, 1),
       scans_(order_),
@@ -49,21 +49,21 @@ KthPlan::KthPlan(const Tensor& x, int axis, int64_t place, bool nan_wins, DType 
 }
 
 // Rough times for one line, fitted on one machine. They choose a kernel, never a result.
-double KthPlan::column_nanoseconds() const {
+double KthValuePlan::column_nanoseconds() const {
   if (lines_.length() > KeyScans::kMostInLane) return 1e30;
   const auto length = static_cast<double>(lines_.length());
   const double pair_cost = scans_.lanes * order_.size > 32 ? 0.35 : 0.2;
   return length * (pair_cost * length + 2) /
-             static_cast<double>(std::min(lines_.run(), scans_.lanes)) +
+             static_cast<double>(std::min(lines_.batch_axis_length(), scans_.lanes)) +
          1;
 }
 
-double KthPlan::row_nanoseconds() const {
+double KthValuePlan::row_nanoseconds() const {
   return 150 + 0.1 * static_cast<double>(lines_.length()) * order_.size;
 }
 
-void KthPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
-                  const Executor& executor) const {
+void KthValuePlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
+                       const Executor& executor) const {
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t first, int64_t end, int worker) {
     std::byte* own = scratch + worker * worker_size_;
     for (; first < end; ++first) {
@@ -74,10 +74,10 @@ void KthPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* 
   });
 }
 
-void KthPlan::search(const Batch& batch, std::byte* scratch, const Executor& executor) const {
+void KthValuePlan::search(const Batch& batch, std::byte* scratch, const Executor& executor) const {
   if (as_columns_) {
-    scans_.place_in_columns(lines_.as_columns(batch, scans_.lanes, scratch + tile_), order_, place_,
-                            nan_wins_, scratch + positions_);
+    scans_.rank_in_columns(lines_.as_columns(batch, scans_.lanes, scratch + tile_), order_, rank_,
+                           nan_wins_, scratch + positions_);
     return;
   }
   const Rows rows = lines_.as_rows(batch, scratch + tile_);
@@ -88,45 +88,45 @@ void KthPlan::search(const Batch& batch, std::byte* scratch, const Executor& exe
   }
 }
 
-int64_t KthPlan::in_row(const std::byte* row, std::byte* scratch) const {
+int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch) const {
   const int64_t length = lines_.length();
   std::byte* keys = scratch + keys_;
   scans_.store(order_, row, length, keys);
   const KeyBounds bounds = scans_.bounds(keys, length);
-  PlacedKey wanted = nan_wins_ && order_.is_nan(bounds.low)
-                         ? PlacedKey{bounds.low, 0}
-                         : scans_.at_place(keys, length, bounds, place_, scratch + spare_);
+  RankedKey wanted = nan_wins_ && order_.is_nan(bounds.low)
+                         ? RankedKey{bounds.low, 0}
+                         : scans_.at_rank(keys, length, bounds, rank_, scratch + spare_);
   return scans_.find(keys, length, wanted);
 }
 
 // One pass keeps the tenth of the row that a sample says holds the wanted key. If the sample has
 // misled, a second pass keeps the side where the key then must be.
-int64_t KthPlan::in_long_row(const std::byte* row, std::byte* scratch,
-                             const Executor& executor) const {
+int64_t KthValuePlan::in_long_row(const std::byte* row, std::byte* scratch,
+                                  const Executor& executor) const {
   Part* parts = buffer_at<Part>(scratch, part_results_);
   for (KeyBounds bracket = bracket_from_sample(row, scratch);;) {
     executor.for_ranges(parts_, part_workers_, [&](int64_t part, int64_t end, int) {
       for (; part < end; ++part) {
-        parts[part] = sift(row, part, bracket, scratch);
+        parts[part] = filter(row, part, bracket, scratch);
         if (parts[part].has_nan) return;  // the parts after it are not looked at
       }
     });
-    int64_t place = place_;
+    int64_t rank = rank_;
     int64_t within = 0;
     for (int64_t part = 0; part < parts_; ++part) {
       if (parts[part].has_nan) {
         return find_from(row, part, {order_.nan_key, 0});
       }
-      place -= parts[part].above;
+      rank -= parts[part].above;
       within += parts[part].within;
     }
-    if (place >= 0 && place < within) return among_sifted(row, place, scratch);
-    bracket = place < 0 ? KeyBounds{bracket.high + 1, order_.top}
-                        : KeyBounds{order_.floor, bracket.low - 1};
+    if (rank >= 0 && rank < within) return among_filtered(row, rank, scratch);
+    bracket = rank < 0 ? KeyBounds{bracket.high + 1, order_.top}
+                       : KeyBounds{order_.floor, bracket.low - 1};
   }
 }
 
-KeyBounds KthPlan::bracket_from_sample(const std::byte* row, std::byte* scratch) const {
+KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scratch) const {
   const int64_t gap = lines_.length() / kSample;
   std::byte* keys = scratch + keys_;
   std::byte* spare = scratch + spare_;
@@ -139,21 +139,21 @@ KeyBounds KthPlan::bracket_from_sample(const std::byte* row, std::byte* scratch)
   });
   scans_.store(order_, spare, kSample, keys);
   const KeyBounds bounds = scans_.bounds(keys, kSample);
-  const auto key_at = [&](int64_t place) {
-    if (place < 0) return order_.top;
-    if (place >= kSample) return order_.floor;
-    return scans_.at_place(keys, kSample, bounds, place, spare).key;
+  const auto key_at = [&](int64_t rank) {
+    if (rank < 0) return order_.top;
+    if (rank >= kSample) return order_.floor;
+    return scans_.at_rank(keys, kSample, bounds, rank, spare).key;
   };
-  const auto middle = static_cast<int64_t>(static_cast<double>(place_) * kSample /
+  const auto middle = static_cast<int64_t>(static_cast<double>(rank_) * kSample /
                                            static_cast<double>(lines_.length()));
   return {key_at(middle + kMargin), key_at(middle - kMargin)};
 }
 
-KthPlan::Part KthPlan::sift(const std::byte* row, int64_t part, KeyBounds bracket,
-                            std::byte* scratch) const {
+KthValuePlan::Part KthValuePlan::filter(const std::byte* row, int64_t part, KeyBounds bracket,
+                                        std::byte* scratch) const {
   KeyScans::Tile tile;
   const int64_t most = KeyScans::kTile * 8 / order_.size;
-  std::byte* kept = sifted(part, scratch);
+  std::byte* kept = filtered(part, scratch);
   Part result{};
   for (int64_t begin = part_begin(part), end = part_begin(part + 1); begin < end; begin += most) {
     const int64_t count = std::min(end - begin, most);
@@ -166,25 +166,25 @@ KthPlan::Part KthPlan::sift(const std::byte* row, int64_t part, KeyBounds bracke
   return result;
 }
 
-// `place` counts among the keys that were kept.
-int64_t KthPlan::among_sifted(const std::byte* row, int64_t place, std::byte* scratch) const {
+// `rank` counts among the keys that were kept.
+int64_t KthValuePlan::among_filtered(const std::byte* row, int64_t rank, std::byte* scratch) const {
   const Part* parts = buffer_at<Part>(scratch, part_results_);
   std::byte* keys = scratch + keys_;
   int64_t count = 0;
   for (int64_t part = 0; part < parts_; count += parts[part++].within) {
-    std::copy_n(sifted(part, scratch), parts[part].within * order_.size,
+    std::copy_n(filtered(part, scratch), parts[part].within * order_.size,
                 keys + count * order_.size);
   }
-  PlacedKey wanted = scans_.at_place(keys, count, scans_.bounds(keys, count), place, keys);
+  RankedKey wanted = scans_.at_rank(keys, count, scans_.bounds(keys, count), rank, keys);
   int64_t part = 0;
   while (parts[part].within == 0 ||
-         scans_.find(sifted(part, scratch), parts[part].within, wanted) < 0) {
+         scans_.find(filtered(part, scratch), parts[part].within, wanted) < 0) {
     ++part;
   }
   return find_from(row, part, wanted);
 }
 
-int64_t KthPlan::find_from(const std::byte* row, int64_t part, PlacedKey wanted) const {
+int64_t KthValuePlan::find_from(const std::byte* row, int64_t part, RankedKey wanted) const {
   KeyScans::Tile tile;
   for (int64_t begin = part_begin(part);; begin += KeyScans::kTile) {
     const int64_t count = std::min(lines_.length() - begin, KeyScans::kTile);
@@ -194,11 +194,11 @@ int64_t KthPlan::find_from(const std::byte* row, int64_t part, PlacedKey wanted)
   }
 }
 
-int64_t KthPlan::part_begin(int64_t part) const {
-  return share_begin(lines_.length(), parts_, part);
+int64_t KthValuePlan::part_begin(int64_t part) const {
+  return start_of_part(lines_.length(), parts_, part);
 }
 
-std::byte* KthPlan::sifted(int64_t part, std::byte* scratch) const {
+std::byte* KthValuePlan::filtered(int64_t part, std::byte* scratch) const {
   return scratch + spare_ + (part_begin(part) + part * kMaxVectorBytes) * order_.size;
 }
 

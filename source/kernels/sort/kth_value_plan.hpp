@@ -7,14 +7,14 @@
 
 namespace winnow::internal {
 
-class KthPlan {
+class KthValuePlan {
  public:
-  // `x` is not empty, and `place` counts from 0. With `nan_wins`, a line's first NaN is its result.
-  KthPlan(const Tensor& x, int axis, int64_t place, bool nan_wins, DType index_type,
-          const Executor& executor);
+  // `x` is not empty, and `rank` counts from 0. With `nan_wins`, a line's first NaN is its result.
+  KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_wins, DType index_type,
+               const Executor& executor);
 
   int64_t scratch_size() const { return scratch_size_; }
-  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
            const Executor& executor) const;
 
  private:
@@ -32,19 +32,19 @@ class KthPlan {
   int64_t in_row(const std::byte* row, std::byte* scratch) const;
   int64_t in_long_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
   KeyBounds bracket_from_sample(const std::byte* row, std::byte* scratch) const;
-  Part sift(const std::byte* row, int64_t part, KeyBounds bracket, std::byte* scratch) const;
-  int64_t among_sifted(const std::byte* row, int64_t place, std::byte* scratch) const;
-  int64_t find_from(const std::byte* row, int64_t part, PlacedKey wanted) const;
+  Part filter(const std::byte* row, int64_t part, KeyBounds bracket, std::byte* scratch) const;
+  int64_t among_filtered(const std::byte* row, int64_t rank, std::byte* scratch) const;
+  int64_t find_from(const std::byte* row, int64_t part, RankedKey wanted) const;
   int64_t part_begin(int64_t part) const;
-  std::byte* sifted(int64_t part, std::byte* scratch) const;
+  std::byte* filtered(int64_t part, std::byte* scratch) const;
 
   Order order_;
-  int64_t place_;
+  int64_t rank_;
   bool nan_wins_;
   Lines lines_;
   KeyScans scans_;
   bool as_columns_;
-  PickWriter writer_;
+  ResultWriter writer_;
   int workers_;           // that share the lines
   int part_workers_ = 1;  // that share one line
   int64_t parts_ = 0;     // of a long row

@@ -39,9 +39,9 @@ SearchSortedPlan::SearchSortedPlan(const Tensor& tables, const Tensor& x, bool r
       scans_(order_),
       count_(x.count()),
       length_(tables.rank() == 0 ? 1 : tables.shape[tables.rank() - 1]),
-      share_(tables.rank() <= 1 ? count_ : x.shape[x.rank() - 1]),
+      queries_per_table_(tables.rank() <= 1 ? count_ : x.shape[x.rank() - 1]),
       counts_(length_ <= std::min<int64_t>(256 / order_.size, KeyScans::kMostInLane)),
-      converts_(counts_ || length_ <= 8 * std::min<int64_t>(share_, 16 * 1024)),
+      converts_(counts_ || length_ <= 8 * std::min<int64_t>(queries_per_table_, 16 * 1024)),
       table_reader_(length_ > 0 ? TileReader(tables) : TileReader()),
       reader_(x),
       writer_(Lines(dense_tensor(nullptr, x.dtype, {count_}), 0, count_), order_,
@@ -76,8 +76,8 @@ void SearchSortedPlan::run(const Tensor& tables, const std::byte* x, std::byte* 
 void SearchSortedPlan::search_tile(const Tensor& tables, int64_t begin, int64_t count,
                                    int64_t& converted, std::byte* scratch) const {
   std::byte* table_keys = scratch + table_keys_;
-  for (int64_t done = 0, number = begin / share_; done < count; ++number) {
-    const int64_t piece = std::min(count, (number + 1) * share_ - begin) - done;
+  for (int64_t done = 0, number = begin / queries_per_table_; done < count; ++number) {
+    const int64_t piece = std::min(count, (number + 1) * queries_per_table_ - begin) - done;
     if (converts_ && length_ > 0 && converted != number) {
       scans_.store(order_,
                    table_reader_.read(tables.data, number * length_, length_, scratch + tile_),

@@ -32,12 +32,12 @@ class SearchSortedPlan {
   KeyScans scans_;
   int64_t count_;
   int64_t length_;
-  int64_t share_;  // of the elements, for each table
-  bool counts_;    // all entries, rather than bisecting
-  bool converts_;  // a table to keys, rather than probing it where it lies
+  int64_t queries_per_table_;  // of the elements, for each table
+  bool counts_;                // all entries, rather than bisecting
+  bool converts_;              // a table to keys, rather than probing it where it lies
   TileReader table_reader_;
   TileReader reader_;
-  PickWriter writer_;
+  ResultWriter writer_;
   int workers_;
 
   // Offsets in a worker's scratch.

@@ -57,7 +57,7 @@ Trend trend_of(const Key* keys, int64_t count) {
 
 // For keys that never fall: the runs of equal ones go from last to first, each in its own order.
 template <class Key>
-void reverse_runs(const Key* keys, int64_t count, int64_t* order) {
+void reverse_groups(const Key* keys, int64_t count, int64_t* order) {
   for (int64_t end = count; end > 0;) {
     int64_t begin = end - 1;
     while (begin > 0 && keys[begin - 1] == keys[begin]) --begin;
@@ -73,7 +73,7 @@ bool order_if_sorted(const std::byte* bytes, int key_size, int64_t count, int64_
     const Trend trend = trend_of(keys, count);
     if (trend.is_mixed()) return false;
     if (trend.rises) {
-      reverse_runs(keys, count, order);
+      reverse_groups(keys, count, order);
     } else {
       std::iota(order, order + count, int64_t{0});
     }
@@ -97,11 +97,12 @@ SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
   }
   sort_.emplace(order_.size, length);
   lines_.set_row_width(executor.threads());
-  // A pass or two sort narrow keys. Dealing those first pays only if many threads share a line.
+  // A pass or two sort narrow keys. Partitioning those first pays only if many threads share a
+  // line.
   const bool has_many_workers =
       executor.workers_for(static_cast<double>(length)) / 4 >= lines_.count();
-  deals_ = length >= kLongRow && (order_.size > 2 || has_many_workers);
-  if (deals_) {
+  partitions_ = length >= kLongRow && (order_.size > 2 || has_many_workers);
+  if (partitions_) {
     plan_long_rows(executor);
   } else {
     plan_whole_rows(executor);
@@ -143,7 +144,7 @@ void SortPlan::plan_long_rows(const Executor& executor) {
   worker_size_ = layout.size();
 }
 
-void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+void SortPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
                    const Executor& executor) const {
   if (short_lines_) return short_lines_->run(data, outputs, scratch, executor);
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t index, int64_t end, int owner) {
@@ -153,12 +154,12 @@ void SortPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
       const Rows rows = lines_.as_rows(batch, own + tile_);
       for (int64_t line = 0; line < batch.count; ++line) {
         const Row row{rows.data + line * rows.stride, outputs, batch, line, own};
-        if (!deals_) {
+        if (!partitions_) {
           sort_whole(row);
           continue;
         }
         if (write_if_sorted(row)) continue;
-        deal(row, executor);
+        partition(row, executor);
         executor.for_ranges(divide_up(batch.length, kStretch), parts_,
                             [&](int64_t first, int64_t last, int worker) {
                               sort_buckets(row, first, last, worker);
@@ -190,14 +191,14 @@ bool SortPlan::write_if_sorted(const Row& row) const {
 }
 
 // Afterwards the last part's cursors are the buckets' ends.
-void SortPlan::deal(const Row& row, const Executor& executor) const {
+void SortPlan::partition(const Row& row, const Executor& executor) const {
   const int size = order_.size;
   // A gap after each part keeps a scan off the keys that another thread is writing.
   const auto for_parts = [&](const auto& work) {
     executor.for_ranges(parts_, parts_, [&](int64_t part, int64_t end, int) {
       for (; part < end; ++part) {
-        const int64_t begin = share_begin(lines_.length(), parts_, part);
-        work(part, begin, share_begin(lines_.length(), parts_, part + 1) - begin,
+        const int64_t begin = start_of_part(lines_.length(), parts_, part);
+        work(part, begin, start_of_part(lines_.length(), parts_, part + 1) - begin,
              row.scratch + keys_ + (begin + part * kMaxVectorBytes) * size);
       }
     });
@@ -232,9 +233,9 @@ void SortPlan::deal(const Row& row, const Executor& executor) const {
       T* elements = buffer_at<T>(row.scratch, elements_);
       auto* positions = buffer_at<uint32_t>(row.scratch, positions_);
       for (int64_t i = begin, end = begin + count; i < end; ++i, own_keys += sizeof(T)) {
-        const uint32_t place = next[digits.of(load<T>(own_keys))]++;
-        elements[place] = load<T>(source, i);
-        positions[place] = static_cast<uint32_t>(i);
+        const uint32_t destination = next[digits.of(load<T>(own_keys))]++;
+        elements[destination] = load<T>(source, i);
+        positions[destination] = static_cast<uint32_t>(i);
       }
     });
   });
@@ -248,11 +249,11 @@ void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_s
   while (begin < first_stretch * kStretch) begin = *ends++;
 
   // The task's buckets all use the start of its share of the buffers, which so stays in cache.
-  const int64_t share = begin + first_stretch * kMaxVectorBytes;
-  std::byte* keys = row.scratch + keys_ + share * order_.size;
+  const int64_t offset = begin + first_stretch * kMaxVectorBytes;
+  std::byte* keys = row.scratch + keys_ + offset * order_.size;
   const KeySort::Buffers buffers{
-      buffer_at<uint64_t>(row.scratch, items_) + share,
-      buffer_at<uint64_t>(row.scratch, spare_) + share,
+      buffer_at<uint64_t>(row.scratch, items_) + offset,
+      buffer_at<uint64_t>(row.scratch, spare_) + offset,
       buffer_at<uint32_t>(row.scratch, counts_) + worker * KeySort::kMostCounts};
   for (; begin < limit; begin = *ends++) {
     while (*ends < limit && ends[1] - begin <= kSmallBucket) ++ends;

@@ -1,8 +1,8 @@
 // The stable sort of every line: the plan behind Sort.
 //
-// Short lines are TopK's with k = n, and most others go to KeySort whole. A long one is first dealt
-// into buckets by the leading digit of its keys. Each bucket is then sorted in cache, and threads
-// share both steps. A line that is sorted already, either way, needs neither.
+// Short lines are TopK's with k = n, and most others go to KeySort whole. A long one is first
+// partitioned into buckets by the leading digit of its keys. Each bucket is then sorted in cache,
+// and threads share both steps. A line that is sorted already, either way, needs neither.
 #pragma once
 
 #include "kernels/keys/key_scans.hpp"
@@ -16,13 +16,13 @@ class SortPlan {
   SortPlan(const Tensor& x, int axis, Prefer first, DType index_type, const Executor& executor);
 
   int64_t scratch_size() const { return scratch_size_; }
-  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
            const Executor& executor) const;
 
  private:
   struct Row {
     const std::byte* data;
-    const PickOutputs& outputs;
+    const ResultOutputs& outputs;
     const Batch& batch;
     int64_t line;
     std::byte* scratch;
@@ -32,16 +32,16 @@ class SortPlan {
   void plan_long_rows(const Executor& executor);
   void sort_whole(const Row& row) const;
   bool write_if_sorted(const Row& row) const;
-  void deal(const Row& row, const Executor& executor) const;
+  void partition(const Row& row, const Executor& executor) const;
   void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker) const;
 
   Order order_;
   Lines lines_;
   KeyScans scans_;
-  PickWriter writer_;
+  ResultWriter writer_;
   std::optional<TopKPlan> short_lines_;
   std::optional<KeySort> sort_;
-  bool deals_ = false;
+  bool partitions_ = false;
   int workers_ = 1;  // that share the lines
   int parts_ = 1;    // of one line, with a worker each
 

@@ -92,11 +92,11 @@ void UniquePlan::write(const Found& found, const UniqueOutputs& outputs,
     if (outputs.values != nullptr) write_values(found, begin, end, outputs.values);
     const UniqueOutputs targets = outputs;
     Slot* slots = found.groups.slots;
-    for (int64_t place = begin; place < end; ++place) {
-      Slot& slot = slots[used[place]];
-      if (targets.indices != nullptr) targets.indices[place] = slot.first;
-      if (targets.counts != nullptr) targets.counts[place] = slot.count;
-      slot.first = static_cast<uint32_t>(place);
+    for (int64_t result = begin; result < end; ++result) {
+      Slot& slot = slots[used[result]];
+      if (targets.indices != nullptr) targets.indices[result] = slot.first;
+      if (targets.counts != nullptr) targets.counts[result] = slot.count;
+      slot.first = static_cast<uint32_t>(result);
     }
   });
   if (outputs.inverse != nullptr) {
@@ -113,9 +113,9 @@ void UniquePlan::write_values(const Found& found, int64_t begin, int64_t end,
     for (int64_t piece = 0; piece < pieces_; ++piece) {
       const std::byte* source = found.slices + piece * piece_bytes_;
       std::byte* target = values + piece * found.count * piece_bytes_;
-      for (int64_t place = begin; place < end; ++place) {
-        std::memcpy(target + static_cast<size_t>(place) * bytes,
-                    source + slots[used[place]].first * slice_bytes, bytes);
+      for (int64_t result = begin; result < end; ++result) {
+        std::memcpy(target + static_cast<size_t>(result) * bytes,
+                    source + slots[used[result]].first * slice_bytes, bytes);
       }
     }
   };

@@ -41,7 +41,7 @@ class UniquePlan {
   // A slice is `pieces_` runs of elements, which lie apart in the values.
   int64_t pieces_ = 1;
   int64_t piece_bytes_;
-  std::optional<Grouping> grouping_;
+  std::optional<EqualGroups> grouping_;
 };
 
 }  // namespace winnow::internal

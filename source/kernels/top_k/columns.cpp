@@ -15,8 +15,7 @@ namespace {
 // place, and from then on whatever it has pushed down. Comparing with the element's own key, not
 // the moving one, keeps equal keys in order.
 template <class V>
-HWY_INLINE void pass_place(V key, V& moving_key, V& moving_position, V& held_key,
-                           V& held_position) {
+HWY_INLINE void pass_rank(V key, V& moving_key, V& moving_position, V& held_key, V& held_position) {
   const auto stays = hn::Gt(held_key, key);
   const V position = hn::IfThenElse(stays, held_position, moving_position);
   moving_position = hn::IfThenElse(stays, moving_position, held_position);
@@ -29,16 +28,16 @@ HWY_INLINE void pass_place(V key, V& moving_key, V& moving_position, V& held_key
 // Inserts the elements at `position` and, with kBoth, at the one before.
 template <bool kBoth, class Key>
 HWY_INLINE void insert(Vec<Key> first, Vec<Key> second, int64_t position, Key* keys, Key* positions,
-                       int64_t places, int64_t pitch) {
+                       int64_t ranks, int64_t pitch) {
   auto first_key = first;
   auto second_key = second;
   auto first_position = splat(static_cast<Key>(position));
   auto second_position = splat(static_cast<Key>(position - 1));
-  for (int64_t offset = 0; offset < places * pitch; offset += pitch) {
+  for (int64_t offset = 0; offset < ranks * pitch; offset += pitch) {
     auto held_key = load_vector<Key>(keys, offset);
     auto held_position = load_vector<Key>(positions, offset);
-    pass_place(first, first_key, first_position, held_key, held_position);
-    if (kBoth) pass_place(second, second_key, second_position, held_key, held_position);
+    pass_rank(first, first_key, first_position, held_key, held_position);
+    if (kBoth) pass_rank(second, second_key, second_position, held_key, held_position);
     store_vector<Key>(held_key, keys, offset);
     store_vector<Key>(held_position, positions, offset);
   }
@@ -62,7 +61,7 @@ HWY_NOINLINE void select_by_keys(const Columns& batch, const Order& order,
   constexpr int64_t kGroup = 8;
   for (int64_t seen = 0; seen < columns.length; seen += kGroup) {
     const int64_t end = std::max<int64_t>(columns.length - seen - kGroup, 0);
-    const int64_t places = std::min(k, seen + kGroup);
+    const int64_t ranks = std::min(k, seen + kGroup);
     // By now so few elements enter a list that the test for one is well predicted.
     const bool skips = seen > 8 * k * lanes;
     for (int64_t slot = 0; slot <= last_slot; slot += lanes) {
@@ -75,8 +74,8 @@ HWY_NOINLINE void select_by_keys(const Columns& batch, const Order& order,
         return load_keys(keys, address);
       };
       Key* const own_keys = list_keys + slot;
-      for (int64_t place = seen; place < places; ++place) {
-        store_vector<Key>(splat(K::kSign), own_keys, place * pitch);
+      for (int64_t rank = seen; rank < ranks; ++rank) {
+        store_vector<Key>(splat(K::kSign), own_keys, rank * pitch);
       }
       int64_t position = columns.length - 1 - seen;
       for (; position > end; position -= 2) {
@@ -86,11 +85,11 @@ HWY_NOINLINE void select_by_keys(const Columns& batch, const Order& order,
                                                     hn::Max(first, second)))) {
           continue;
         }
-        insert<true>(first, second, position, own_keys, list_positions + slot, places, pitch);
+        insert<true>(first, second, position, own_keys, list_positions + slot, ranks, pitch);
       }
       if (position == end) {
         const auto key = load_plane(position);
-        insert<false>(key, key, position, own_keys, list_positions + slot, places, pitch);
+        insert<false>(key, key, position, own_keys, list_positions + slot, ranks, pitch);
       }
     }
   }

@@ -16,15 +16,15 @@ namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
 template <class Key>
-struct Bar {
+struct Threshold {
   Key key;
   int64_t reaching;  // how many keys are at it or above
   int64_t above;     // how many are above, if more than `most` reach it
 };
 
-// A bar that at least k keys reach. Either at most `most` do, or fewer than k are above it.
+// A threshold that at least k keys reach. Either at most `most` do, or fewer than k are above it.
 template <class Key>
-HWY_NOINLINE Bar<Key> find_bar(Key* keys, int64_t count, int64_t k, int64_t most) {
+HWY_NOINLINE Threshold<Key> find_threshold(Key* keys, int64_t count, int64_t k, int64_t most) {
   KeyRange<Key> range = key_range(keys, count);
   pad_with_lowest(keys, count);
   int64_t reaching = count;
@@ -45,7 +45,7 @@ HWY_NOINLINE Bar<Key> find_bar(Key* keys, int64_t count, int64_t k, int64_t most
 // `kHasIndices` a candidate's index is its position.
 template <bool kHasIndices, class Key>
 HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t k, int64_t most) {
-  const Bar<Key> bar = find_bar(keys, count, k, most);
+  const Threshold<Key> threshold = find_threshold(keys, count, k, most);
   int64_t kept = 0;
   int64_t i = 0;
   const auto keep_if = [&](bool is_kept) {
@@ -53,16 +53,16 @@ HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t 
     indices[kept] = kHasIndices ? indices[i] : i;
     kept += is_kept ? 1 : 0;
   };
-  if (bar.reaching <= most) {
-    for (; i < count; ++i) keep_if(keys[i] >= bar.key);
+  if (threshold.reaching <= most) {
+    for (; i < count; ++i) keep_if(keys[i] >= threshold.key);
     return kept;
   }
-  for (int64_t ties = k - bar.above; ties > 0; ++i) {
-    ties -= keys[i] == bar.key ? 1 : 0;
-    keep_if(keys[i] >= bar.key);
+  for (int64_t ties = k - threshold.above; ties > 0; ++i) {
+    ties -= keys[i] == threshold.key ? 1 : 0;
+    keep_if(keys[i] >= threshold.key);
   }
   while (kept < k) {
-    keep_if(keys[i] > bar.key);
+    keep_if(keys[i] > threshold.key);
     ++i;
   }
   return kept;
@@ -71,21 +71,21 @@ HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t 
 template <class K, class Key = typename K::Key>
 class Collector {
  public:
-  Collector(const RowSelection::Plan& plan, const std::byte* row, Key bar, std::byte* scratch)
+  Collector(const RowSelection::Plan& plan, const std::byte* row, Key threshold, std::byte* scratch)
       : keys_(plan.order),
         row_(row),
         k_(plan.k),
-        bar_(bar),
+        threshold_(threshold),
         found_keys_(buffer_at<Key>(scratch, plan.keys)),
         found_indices_(buffer_at<int64_t>(scratch, plan.indices)),
-        // No key is above the largest, so at that bar the search ends with the k-th.
-        later_bar_(bar == plan.order.top ? bar : static_cast<Key>(bar + 1)),
-        enough_(bar == plan.order.top ? k_ : INT64_MAX) {}
+        // No key is above the largest, so at that threshold the search ends with the k-th.
+        later_threshold_(threshold == plan.order.top ? threshold : static_cast<Key>(threshold + 1)),
+        enough_(threshold == plan.order.top ? k_ : INT64_MAX) {}
 
   int64_t count() const { return count_; }
   bool is_done() const { return count_ >= enough_; }
-  // Once k elements have reached the bar, a later one has to pass it.
-  Key bar() const { return count_ < k_ ? bar_ : later_bar_; }
+  // Once k elements have reached the threshold, a later one has to pass it.
+  Key threshold() const { return count_ < k_ ? threshold_ : later_threshold_; }
 
   // The row is at least a vector long.
   HWY_NOINLINE void collect(int64_t begin, int64_t end) {
@@ -93,7 +93,7 @@ class Collector {
     const int64_t lanes = lane_count<Key>();
     for (; begin < end && !is_done(); begin += RowSelection::kStretch) {
       const int64_t size = std::min(end - begin, RowSelection::kStretch);
-      const auto least = splat(bar());
+      const auto least = splat(threshold());
       const auto below = [&](int64_t offset) HWY_ATTR {
         return hn::Lt(load_keys(keys, row_, begin + offset), least);
       };
@@ -117,10 +117,10 @@ class Collector {
   K keys_;
   const std::byte* row_;
   int64_t k_;
-  Key bar_;
+  Key threshold_;
   Key* found_keys_;
   int64_t* found_indices_;
-  Key later_bar_;
+  Key later_threshold_;
   int64_t enough_;
   int64_t count_ = 0;
 };
@@ -138,15 +138,15 @@ int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, 
   int64_t groups = 0;
   int64_t tail = head;
   for (; tail + block <= length; tail += block, groups += lanes) {
-    const VectorRun run{row + tail * int64_t{sizeof(Key)}, lanes, block - lanes};
-    store_vector<Key>(best_by_lane(keys, run), maxima, groups);
+    const VectorSpan span{row + tail * int64_t{sizeof(Key)}, lanes, block - lanes};
+    store_vector<Key>(best_by_lane(keys, span), maxima, groups);
   }
 
-  Collector<K> collector(plan, row, find_bar(maxima, groups, plan.k, plan.most_groups).key,
+  Collector<K> collector(plan, row, find_threshold(maxima, groups, plan.k, plan.most_groups).key,
                          scratch);
   collector.collect(0, head);
   for (int64_t group = 0; group < groups && !collector.is_done(); group += lanes) {
-    const auto fails = hn::Lt(load_vector<Key>(maxima, group), splat(collector.bar()));
+    const auto fails = hn::Lt(load_vector<Key>(maxima, group), splat(collector.threshold()));
     if (hn::AllTrue(Tag<Key>(), fails)) continue;
     const int64_t begin = head + group * plan.group_size;
     collector.collect(begin, begin + block);
@@ -202,7 +202,7 @@ RowSelection::RowSelection(const Order& order, int64_t length, int64_t k, int64_
     plan_.keys = layout.add(length, order.size);
     plan_.indices = layout.add(std::min(length, most) + 1, sizeof(int64_t));
   } else {
-    // The groups that pass the bar, the elements in no group, and the ties that were wanted.
+    // The groups that pass the threshold, the elements in no group, and the ties that were wanted.
     const int64_t capacity =
         std::min(length, (plan_.most_groups + lanes) * plan_.group_size + lanes + k + kStretch);
     plan_.maxima = layout.add(length / plan_.group_size, order.size);

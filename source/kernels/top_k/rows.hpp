@@ -1,7 +1,7 @@
 // Finds the k largest keys of a row in linear time, whatever their order.
 //
-// The k-th largest of the maxima of groups of elements is a bar that at least k elements reach, and
-// few more. Those are collected, and narrowed down by bisecting on their keys.
+// The k-th largest of the maxima of groups of elements is a threshold that at least k elements
+// reach, and few more. Those are collected, and narrowed down by bisecting on their keys.
 #pragma once
 
 #include <cstddef>

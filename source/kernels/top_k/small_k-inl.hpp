@@ -24,42 +24,42 @@ namespace winnow::internal::HWY_NAMESPACE {
 inline constexpr int kLongestShortList = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? 8 : 5;
 
 // A list for each lane, best first.
-template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>
+template <class C, int kRanks, class T = typename C::T, class Key = typename C::Key>
 class ShortLists {
  public:
   // Empty, or as they were stored.
   HWY_INLINE ShortLists(const ColumnSelection::Lists& lists, int64_t slot, bool are_empty) {
 #pragma GCC unroll 8
-    for (int place = 0; place < kPlaces; ++place) {
-      const int64_t offset = place * lists.pitch;
-      held_[place] = are_empty ? splat(C::kWorst) : load_vector<T>(lists.keys + offset, slot);
-      positions_[place] =
+    for (int rank = 0; rank < kRanks; ++rank) {
+      const int64_t offset = rank * lists.pitch;
+      held_[rank] = are_empty ? splat(C::kWorst) : load_vector<T>(lists.keys + offset, slot);
+      positions_[rank] =
           are_empty ? splat(Key{0}) : load_vector<Key>(lists.positions + offset, slot);
     }
   }
 
   HWY_INLINE void store(const ColumnSelection::Lists& lists, int64_t slot) const {
 #pragma GCC unroll 8
-    for (int place = 0; place < kPlaces; ++place) {
-      store_vector<T>(held_[place], lists.keys + place * lists.pitch, slot);
-      store_vector<Key>(positions_[place], lists.positions + place * lists.pitch, slot);
+    for (int rank = 0; rank < kRanks; ++rank) {
+      store_vector<T>(held_[rank], lists.keys + rank * lists.pitch, slot);
+      store_vector<Key>(positions_[rank], lists.positions + rank * lists.pitch, slot);
     }
   }
 
   HWY_INLINE bool refuse(Vec<T> element) const {
-    return hn::AllTrue(Tag<Key>(), C::beats(held_[kPlaces - 1], element));
+    return hn::AllTrue(Tag<Key>(), C::beats(held_[kRanks - 1], element));
   }
 
   // An element passes its equals. Going up from the last place, each takes the element or what
   // stands above it, whichever is worse, unless it beats the element itself.
   HWY_INLINE void insert(Vec<T> element, Vec<Key> position) {
-    auto stays = C::beats(held_[kPlaces - 1], element);
+    auto stays = C::beats(held_[kRanks - 1], element);
 #pragma GCC unroll 8
-    for (int place = kPlaces - 1; place > 0; --place) {
-      const auto above_stays = C::beats(held_[place - 1], element);
-      positions_[place] = hn::IfThenElse(
-          stays, positions_[place], hn::IfThenElse(above_stays, position, positions_[place - 1]));
-      held_[place] = C::better(held_[place], C::worse(held_[place - 1], element));
+    for (int rank = kRanks - 1; rank > 0; --rank) {
+      const auto above_stays = C::beats(held_[rank - 1], element);
+      positions_[rank] = hn::IfThenElse(
+          stays, positions_[rank], hn::IfThenElse(above_stays, position, positions_[rank - 1]));
+      held_[rank] = C::better(held_[rank], C::worse(held_[rank - 1], element));
       stays = above_stays;
     }
     positions_[0] = hn::IfThenElse(stays, positions_[0], position);
@@ -67,12 +67,12 @@ class ShortLists {
   }
 
  private:
-  Vec<T> held_[kPlaces];
-  Vec<Key> positions_[kPlaces];
+  Vec<T> held_[kRanks];
+  Vec<Key> positions_[kRanks];
 };
 
 // Leaves elements in the lists, as `comparison` loads them. False if there may be a NaN.
-template <class C, int kPlaces, class T = typename C::T, class Key = typename C::Key>
+template <class C, int kRanks, class T = typename C::T, class Key = typename C::Key>
 HWY_NOINLINE bool fill_short_lists(const C comparison, const Columns columns,
                                    const ColumnSelection::Lists lists) {
   constexpr int64_t kGroup = 8;
@@ -80,13 +80,13 @@ HWY_NOINLINE bool fill_short_lists(const C comparison, const Columns columns,
   for (int64_t seen = 0; seen < columns.length; seen += kGroup) {
     const int64_t first = columns.length - 1 - seen;
     const int64_t planes = std::min(kGroup, first + 1);
-    const bool skips = kPlaces > 1 && seen > 8 * kPlaces * lanes;
+    const bool skips = kRanks > 1 && seen > 8 * kRanks * lanes;
     auto sum = hn::Zero(Tag<T>());
     for (int64_t slot = 0; slot < columns.count; slot += lanes) {
       const int64_t line = std::min(slot, columns.count - lanes);
       const int64_t ahead = columns.bytes_ahead(line, sizeof(T), -kGroup * columns.step);
       const std::byte* address = columns.data + line * int64_t{sizeof(T)};
-      ShortLists<C, kPlaces> own(lists, slot, seen == 0);
+      ShortLists<C, kRanks> own(lists, slot, seen == 0);
       auto position = splat(static_cast<Key>(first));
       for (int64_t plane = first; plane > first - planes; --plane) {
         prefetch_far(address + plane * columns.step, ahead);
@@ -103,11 +103,11 @@ HWY_NOINLINE bool fill_short_lists(const C comparison, const Columns columns,
   return true;
 }
 
-template <class C, int kPlaces = kLongestShortList>
+template <class C, int kRanks = kLongestShortList>
 HWY_INLINE bool fill_lists_if_short(const C& comparison, const Columns& columns,
                                     const ColumnSelection::Lists& lists) {
-  if (lists.k == kPlaces) return fill_short_lists<C, kPlaces>(comparison, columns, lists);
-  if constexpr (kPlaces > 1) return fill_lists_if_short<C, kPlaces - 1>(comparison, columns, lists);
+  if (lists.k == kRanks) return fill_short_lists<C, kRanks>(comparison, columns, lists);
+  if constexpr (kRanks > 1) return fill_lists_if_short<C, kRanks - 1>(comparison, columns, lists);
   return false;
 }
 
@@ -119,8 +119,8 @@ HWY_INLINE bool select_by_short_lists(const Columns& columns, const Order& order
     return fill_lists_if_short(comparison, columns, lists);
   });
   const K keys(order);
-  for (int64_t place = 0; K::kIsFloat && is_done && place < lists.k; ++place) {
-    std::byte* list = lists.keys + place * lists.pitch;
+  for (int64_t rank = 0; K::kIsFloat && is_done && rank < lists.k; ++rank) {
+    std::byte* list = lists.keys + rank * lists.pitch;
     for (int64_t slot = 0; slot < columns.count; slot += lane_count<Key>()) {
       store_vector<Key>(load_keys(keys, list, slot), list, slot);
     }

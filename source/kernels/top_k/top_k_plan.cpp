@@ -28,11 +28,12 @@ double TopKPlan::column_nanoseconds() const {
   const bool in_place = lines_.are_columns(columns_.lanes);
   if (k_ > kAlwaysSorted || length > (order_.size == 1 ? 256 : (in_place ? 4096 : 512)))
     return 1e30;
-  const auto side_by_side = static_cast<double>(std::min(lines_.run(), columns_.lanes));
+  const auto side_by_side =
+      static_cast<double>(std::min(lines_.batch_axis_length(), columns_.lanes));
   const double vector_cost = columns_.lanes * order_.size > 32 ? 1.7 : 1;
   const double copying = in_place ? 0 : (lines_.are_rows() ? order_.size / 60.0 : 0.5);
   const auto k = static_cast<double>(k_);
-  const double overhead = (30 + 15 * k) / static_cast<double>(lines_.run()) + 1.5 * k;
+  const double overhead = (30 + 15 * k) / static_cast<double>(lines_.batch_axis_length()) + 1.5 * k;
   return static_cast<double>(length) * ((1.2 + 0.6 * k) * vector_cost / side_by_side + copying) +
          overhead;
 }
@@ -90,7 +91,7 @@ void TopKPlan::plan_rows() {
                              : checked_multiply(workers_, worker_size_);
 }
 
-void TopKPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+void TopKPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
                    const Executor& executor) const {
   const int workers = parts_ > 1 ? 1 : workers_;
   executor.for_ranges(lines_.batch_count(), workers, [&](int64_t begin, int64_t end, int worker) {
@@ -105,17 +106,17 @@ void TopKPlan::run(const std::byte* data, const PickOutputs& outputs, std::byte*
   });
 }
 
-void TopKPlan::run_columns(const Batch& batch, const PickOutputs& outputs,
+void TopKPlan::run_columns(const Batch& batch, const ResultOutputs& outputs,
                            std::byte* scratch) const {
   columns_.run(lines_.as_columns(batch, columns_.lanes, scratch + tile_), order_,
                {scratch + keys_, scratch + positions_, list_pitch_, k_});
-  for (int64_t place = 0; place < k_; ++place) {
-    const std::byte* list = scratch + place * list_pitch_;
-    writer_.write_across(outputs, batch, place, list + positions_, list + keys_);
+  for (int64_t rank = 0; rank < k_; ++rank) {
+    const std::byte* list = scratch + rank * list_pitch_;
+    writer_.write_across(outputs, batch, rank, list + positions_, list + keys_);
   }
 }
 
-void TopKPlan::run_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+void TopKPlan::run_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                         const Executor& executor) const {
   const Rows rows = lines_.as_rows(batch, scratch + tile_);
   for (int64_t line = 0; line < batch.count; ++line) {
@@ -131,8 +132,8 @@ Candidates TopKPlan::select_in_parts(const std::byte* row, std::byte* scratch,
   int64_t* indices = buffer_at<int64_t>(scratch, positions_);
   executor.for_ranges(parts_, workers_, [&](int64_t first_part, int64_t end_part, int worker) {
     for (int64_t part = first_part; part < end_part; ++part) {
-      const int64_t begin = share_begin(lines_.length(), parts_, part);
-      const int64_t end = share_begin(lines_.length(), parts_, part + 1);
+      const int64_t begin = start_of_part(lines_.length(), parts_, part);
+      const int64_t end = start_of_part(lines_.length(), parts_, part + 1);
       const Candidates best = part_->run(row + begin * order_.size, end - begin,
                                          scratch + worker_size_ + worker * part_->scratch_size());
       std::copy_n(best.keys, k_ * order_.size, scratch + keys_ + part * k_ * order_.size);

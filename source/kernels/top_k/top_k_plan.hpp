@@ -19,7 +19,7 @@ class TopKPlan {
            const Executor& executor);
 
   int64_t scratch_size() const { return scratch_size_; }
-  void run(const std::byte* data, const PickOutputs& outputs, std::byte* scratch,
+  void run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
            const Executor& executor) const;
 
  private:
@@ -32,8 +32,8 @@ class TopKPlan {
   void plan_columns();
   void plan_rows();
 
-  void run_columns(const Batch& batch, const PickOutputs& outputs, std::byte* scratch) const;
-  void run_rows(const Batch& batch, const PickOutputs& outputs, std::byte* scratch,
+  void run_columns(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch) const;
+  void run_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                 const Executor& executor) const;
   Candidates select_in_parts(const std::byte* row, std::byte* scratch,
                              const Executor& executor) const;
@@ -45,7 +45,7 @@ class TopKPlan {
   Lines lines_;
   ColumnSelection columns_;
   bool as_columns_;
-  PickWriter writer_;
+  ResultWriter writer_;
   int workers_;
   int64_t parts_ = 1;                 // into which threads divide each line
   std::optional<RowSelection> part_;  // of the k best in a part

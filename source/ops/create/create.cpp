@@ -60,11 +60,11 @@ class ShapeOf final : public Execution {
 
   void resize(Call& call) override {
     const int rank = call.input(0).rank();
-    const auto place = [&](int64_t axis) {
+    const auto clamped = [&](int64_t axis) {
       return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
     };
-    first_ = place(attributes_.start());
-    count_ = std::max<int64_t>(place(attributes_.end().value_or(rank)) - first_, 0);
+    first_ = clamped(attributes_.start());
+    count_ = std::max<int64_t>(clamped(attributes_.end().value_or(rank)) - first_, 0);
     call.set_output(0, WINNOW_INT64, {count_});
   }
 

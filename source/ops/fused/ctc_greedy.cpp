@@ -95,7 +95,7 @@ class CtcGreedy final : public Execution {
 
   const schema::CtcGreedy& attributes_;
   int64_t blank_ = 0;
-  std::optional<ArgBest> plan_;
+  std::optional<ArgMaxPlan> plan_;
   // Offsets in the scratch, which starts with each frame's class.
   int64_t frames_ = 0;
   int64_t search_ = 0;

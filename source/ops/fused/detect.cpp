@@ -47,7 +47,7 @@ class Detect final : public Execution {
         static_cast<float>(*real_parameter(call, kScoreThreshold, attributes_.score_threshold(),
                                            "score_threshold")),
         static_cast<float>(
-            share_parameter(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold")),
+            fraction_parameter(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold")),
         attributes_.class_agnostic(), static_cast<float>(attributes_.scale()),
         static_cast<int32_t>(attributes_.zero_point())};
     const int64_t images = call.input(kHead).shape[0];

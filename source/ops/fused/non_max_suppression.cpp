@@ -51,7 +51,7 @@ class NonMaxSuppression final : public Execution {
         call, kMaxOutput, attributes_.max_output().value_or(INT64_MAX), "max_output");
     if (most < 0) reject("max_output = %" PRId64 " is negative", most);
     const double iou =
-        share_parameter(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold");
+        fraction_parameter(call, kIouThreshold, attributes_.iou_threshold(), "iou_threshold");
     std::optional score =
         real_parameter(call, kScoreThreshold, attributes_.score_threshold(), "score_threshold");
     // Otherwise a float32 score of 0.4 would be above a threshold of 0.4.
@@ -64,7 +64,7 @@ class NonMaxSuppression final : public Execution {
   }
 
   const schema::NonMaxSuppression& attributes_;
-  std::optional<NonMaxSuppressionPlan> plan_;
+  std::optional<NmsPlan> plan_;
 };
 
 constexpr winnow_port kInputs[] = {{"boxes", 0, kNumericTypes},

@@ -66,8 +66,8 @@ class Sample final : public Execution {
     }
     const int64_t top_k = integer_parameter(call, kTopK, attributes_.top_k(), "top_k");
     if (top_k < 0) reject("top_k = %" PRId64 " is negative", top_k);
-    return {temperature, top_k, share_parameter(call, kTopP, attributes_.top_p(), "top_p"),
-            share_parameter(call, kMinP, attributes_.min_p(), "min_p"),
+    return {temperature, top_k, fraction_parameter(call, kTopP, attributes_.top_p(), "top_p"),
+            fraction_parameter(call, kMinP, attributes_.min_p(), "min_p"),
             attributes_.temperature_last()};
   }
 

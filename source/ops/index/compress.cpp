@@ -54,7 +54,7 @@ class Compress final : public Execution {
     std::byte* output = call.output(0);
     if (output == nullptr) return;
     search_->write(scratch + coordinates_, scratch, call.executor());
-    IndexingPlan(nest_, dense_strides(nest_.shape))
+    GatherScatterPlan(nest_, dense_strides(nest_.shape))
         .gather(call.input(kX).data, scratch + coordinates_, output, call.executor());
   }
 

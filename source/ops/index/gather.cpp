@@ -38,7 +38,7 @@ class Gather final : public Execution {
   IndexUse (*describe_)(const Tensor& data, const Tensor& indices, int64_t setting);
   int64_t setting_;
   IndexUse use_;
-  std::optional<IndexingPlan> plan_;
+  std::optional<GatherScatterPlan> plan_;
 };
 
 constexpr winnow_port kInputs[] = {{"data"}, {"indices", 0, kIntegerTypes}};

@@ -34,19 +34,19 @@ void IndexUse::check(const Tensor& indices) const {
     }
   }
   for (int64_t i = 0, count = distinct.count(); i < count; ++i) {
-    Shape place = distinct.shape;
+    Shape position = distinct.shape;
     int64_t rest = i;
-    for (int axis = place.rank() - 1; axis >= 0; rest /= distinct.shape[axis--]) {
-      place[axis] = rest % distinct.shape[axis];
+    for (int axis = position.rank() - 1; axis >= 0; rest /= distinct.shape[axis--]) {
+      position[axis] = rest % distinct.shape[axis];
     }
-    const int coordinate = coordinate_axis < 0 ? 0 : static_cast<int>(place[coordinate_axis]);
+    const int coordinate = coordinate_axis < 0 ? 0 : static_cast<int>(position[coordinate_axis]);
     const int64_t length = nest.lengths[coordinate];
     const std::byte* element = distinct.element(i);
     const int64_t index = load_integer(indices.dtype, element);
     if (index < length && index >= (nest.wraps ? -length : 0)) continue;
     const Message value = describe_integer(indices.dtype, element);
     reject("%s%s = %s is out of range for the %" PRId64 " elements of axis %d", name,
-           place.rank() == 0 ? "" : describe(place).c_str(), value.c_str(), length,
+           position.rank() == 0 ? "" : describe(position).c_str(), value.c_str(), length,
            first_axis + coordinate);
   }
 }

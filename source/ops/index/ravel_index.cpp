@@ -48,7 +48,7 @@ class RavelIndex final : public Execution {
  private:
   const schema::RavelIndex& attributes_;
   IndexUse use_;
-  std::optional<IndexingPlan> plan_;
+  std::optional<GatherScatterPlan> plan_;
 };
 
 constexpr winnow_port kInputs[] = {

@@ -41,8 +41,8 @@ class Scatter final : public Execution {
     static constexpr Join kJoins[] = {Join::add, Join::multiply, Join::largest, Join::smallest};
     method_ = reduction_ == schema::Reduction::none
                   ? plan_->copying(Direction::scatter)
-                  : IndexingPlan::Method{
-                        joining_mover(kJoins[static_cast<size_t>(reduction_) - 1], data.dtype)};
+                  : GatherScatterPlan::Method{
+                        reducing_mover(kJoins[static_cast<size_t>(reduction_) - 1], data.dtype)};
   }
 
   void execute(Call& call) override {
@@ -72,17 +72,17 @@ class Scatter final : public Execution {
     for (int64_t i = 0; i < count; ++i) store(i, groups, i);
     if (!plan_->gather(groups, indices.data, targets, call.executor())) return use_.check(indices);
     copy_dense(updates, dense_updates, call.executor());
-    group_mean(updates.dtype, output,
-               {reinterpret_cast<MeanGroup*>(groups), static_cast<size_t>(count)}, dense_updates,
-               {reinterpret_cast<const int64_t*>(targets), static_cast<size_t>(updates.count())});
+    scatter_mean(updates.dtype, output,
+                 {reinterpret_cast<MeanGroup*>(groups), static_cast<size_t>(count)}, dense_updates,
+                 {reinterpret_cast<const int64_t*>(targets), static_cast<size_t>(updates.count())});
   }
 
   IndexUse (*describe_)(const Tensor& data, const Tensor& indices, int64_t setting);
   int64_t axis_ = 0;  // for ScatterND, its number of batch dimensions
   schema::Reduction reduction_;
   IndexUse use_;
-  std::optional<IndexingPlan> plan_;
-  IndexingPlan::Method method_;
+  std::optional<GatherScatterPlan> plan_;
+  GatherScatterPlan::Method method_;
 };
 
 constexpr winnow_port kInputs[] = {{"data", WINNOW_PORT_SHARED_TYPE},

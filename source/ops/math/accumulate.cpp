@@ -34,7 +34,7 @@ class AlongAxis final : public Execution {
  private:
   LineOperation operation_;
   flatbuffers::Optional<int64_t> axis_;
-  std::optional<LineLoop> plan_;
+  std::optional<AccumulatePlan> plan_;
 };
 
 constexpr winnow_port kSumInputs[] = {

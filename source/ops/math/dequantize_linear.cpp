@@ -37,16 +37,16 @@ class DequantizeLinear final : public Execution {
     last_block_.reset();
     if (x.count() == 0) return;
 
-    const auto floats = [](DType stored) { return ElementLoop::Types{stored, WINNOW_FLOAT32}; };
-    const ElementLoop::Recipe recipe{
+    const auto floats = [](DType stored) { return ElementwisePlan::Types{stored, WINNOW_FLOAT32}; };
+    const ElementwisePlan::Recipe recipe{
         element_functions::kDequantize.kernel(WINNOW_FLOAT32, WINNOW_FLOAT32),
         {floats(x.dtype), floats(x.dtype), floats(scale.dtype), floats(dtype)},
         0.15};
     if (axis >= 0 && attributes_.block_size() != 0) {
-      plan_blocks(ElementLoop::axes_for(x.shape, {&x, zero_point, &scale}), axis, recipe, call);
+      plan_blocks(ElementwisePlan::axes_for(x.shape, {&x, zero_point, &scale}), axis, recipe, call);
       return;
     }
-    ElementLoop::Axes axes = ElementLoop::axes_for(x.shape, {&x});
+    ElementwisePlan::Axes axes = ElementwisePlan::axes_for(x.shape, {&x});
     if (axis >= 0) {
       axes[axis].strides[kScales] = scale.strides[0];
       axes[axis].strides[kZeros] = zero_point != nullptr ? zero_point->strides[0] : 0;
@@ -56,7 +56,7 @@ class DequantizeLinear final : public Execution {
 
   void execute(Call& call) override {
     const auto* no_zero_point = reinterpret_cast<const std::byte*>(&kZero);
-    ElementLoop::Inputs inputs{
+    ElementwisePlan::Inputs inputs{
         call.input(kX).data,
         call.has_input(kZeroPoint) ? call.input(kZeroPoint).data : no_zero_point,
         call.input(kScale).data};
@@ -91,21 +91,21 @@ class DequantizeLinear final : public Execution {
   }
 
   // Splits the axis into blocks and places in a block. A shorter last block has a loop of its own.
-  void plan_blocks(ElementLoop::Axes axes, int axis, const ElementLoop::Recipe& recipe,
+  void plan_blocks(ElementwisePlan::Axes axes, int axis, const ElementwisePlan::Recipe& recipe,
                    const Call& call) {
     std::copy_backward(axes.begin() + axis, axes.end() - 1, axes.end());
-    ElementLoop::Axis& blocks = axes[axis];
-    ElementLoop::Axis& places = axes[axis + 1];
+    ElementwisePlan::Axis& blocks = axes[axis];
+    ElementwisePlan::Axis& within_block = axes[axis + 1];
     const int64_t length = blocks.extent;
-    places.extent = std::min(attributes_.block_size(), length);
-    places.strides[kZeros] = places.strides[kScales] = 0;
-    blocks.extent = length / places.extent;
-    blocks.strides[kValues] *= places.extent;
-    blocks.strides[kResults] *= places.extent;
+    within_block.extent = std::min(attributes_.block_size(), length);
+    within_block.strides[kZeros] = within_block.strides[kScales] = 0;
+    blocks.extent = length / within_block.extent;
+    blocks.strides[kValues] *= within_block.extent;
+    blocks.strides[kResults] *= within_block.extent;
     loop_.emplace(axes, recipe, call.executor());
 
-    places.extent = length % places.extent;
-    if (places.extent == 0) return;
+    within_block.extent = length % within_block.extent;
+    if (within_block.extent == 0) return;
     for (size_t i = 0; i < last_offsets_.size(); ++i) {
       last_offsets_[i] = blocks.extent * blocks.strides[i] * element_size(recipe.types[i].stored);
     }
@@ -114,9 +114,9 @@ class DequantizeLinear final : public Execution {
   }
 
   const schema::DequantizeLinear& attributes_;
-  std::optional<ElementLoop> loop_;
-  std::optional<ElementLoop> last_block_;
-  ElementLoop::Operands<int64_t> last_offsets_{};  // in bytes
+  std::optional<ElementwisePlan> loop_;
+  std::optional<ElementwisePlan> last_block_;
+  ElementwisePlan::Operands<int64_t> last_offsets_{};  // in bytes
 };
 
 constexpr uint32_t kQuantized = type_bit(WINNOW_INT8) | type_bit(WINNOW_UINT8) |

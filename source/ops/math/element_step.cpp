@@ -7,8 +7,8 @@ namespace winnow::internal {
 namespace {
 
 using Tag = schema::Parameters;
-using Types = ElementLoop::Types;
-constexpr size_t kOutput = ElementLoop::kOutput;
+using Types = ElementwisePlan::Types;
+constexpr size_t kOutput = ElementwisePlan::kOutput;
 
 // A row of the table, with the attributes of one node.
 struct Row {
@@ -85,7 +85,7 @@ void choose_recipe(const ElementFunction& function, const Row& row, std::span<co
     return Types{stored, function.moves_bits ? stored : working_type(port, stored)};
   };
   const Types main = types_at(main_port(row.ports));
-  ElementLoop::Recipe& recipe = step.recipe;
+  ElementwisePlan::Recipe& recipe = step.recipe;
   for (size_t i = 0; i < step.input_count; ++i) recipe.types[i] = types_at(step.ports[i]);
   for (size_t i = step.input_count; i < function.operand_count; ++i) {
     recipe.types[i] = {main.working, main.working};

@@ -10,7 +10,7 @@ namespace winnow::internal {
 
 // The kernel's operands are first some of the node's inputs, and then constants.
 struct ElementStep {
-  static constexpr size_t kMostOperands = ElementLoop::kOutput;
+  static constexpr size_t kMostOperands = ElementwisePlan::kOutput;
 
   // Stores `value` in the operand's working type.
   void set_constant(size_t operand, double value);
@@ -18,7 +18,7 @@ struct ElementStep {
     return reinterpret_cast<const std::byte*>(&constants[operand]);
   }
 
-  ElementLoop::Recipe recipe{};
+  ElementwisePlan::Recipe recipe{};
   size_t input_count = 0;
   // For each of the first `input_count` operands, the node's input that it is.
   std::array<size_t, kMostOperands> ports{};

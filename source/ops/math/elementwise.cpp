@@ -7,7 +7,7 @@
 namespace winnow::internal {
 namespace {
 
-constexpr size_t kOutput = ElementLoop::kOutput;
+constexpr size_t kOutput = ElementwisePlan::kOutput;
 
 Shape broadcast(const Shape& a, const Shape& b) {
   const bool a_is_longer = a.rank() >= b.rank();
@@ -43,7 +43,7 @@ class Elementwise final : public Execution {
 
     std::array<const Tensor*, kOutput> inputs{};
     for (size_t i = 0; i < step_.input_count; ++i) inputs[i] = &call.input(step_.ports[i]);
-    loop_.emplace(ElementLoop::axes_for(shape, inputs), step_.recipe, call.executor());
+    loop_.emplace(ElementwisePlan::axes_for(shape, inputs), step_.recipe, call.executor());
     scratch_size_ = loop_->scratch_size();
     spare_ = 0;
     shape_ = shape;
@@ -51,7 +51,7 @@ class Elementwise final : public Execution {
   }
 
   void execute(Call& call) override {
-    ElementLoop::Inputs inputs{};
+    ElementwisePlan::Inputs inputs{};
     for (size_t i = 0; i < inputs.size(); ++i) {
       inputs[i] = i < step_.input_count ? call.input(step_.ports[i]).data : step_.constant(i);
     }
@@ -78,9 +78,9 @@ class Elementwise final : public Execution {
   size_t links(const Call& call) const { return step_.folds ? call.input_count() - 2 : 0; }
 
   // Planned anew each time, since a node may have any number of inputs.
-  ElementLoop link(const Call& call, size_t port) const {
+  ElementwisePlan link(const Call& call, size_t port) const {
     const Tensor so_far = dense_tensor(nullptr, output_type(), shape_);
-    return {ElementLoop::axes_for(shape_, {&so_far, &call.input(port)}), step_.recipe,
+    return {ElementwisePlan::axes_for(shape_, {&so_far, &call.input(port)}), step_.recipe,
             call.executor()};
   }
 
@@ -103,7 +103,7 @@ class Elementwise final : public Execution {
   ElementStep step_;
   int64_t scratch_size_ = 0;
   int64_t spare_ = 0;
-  std::optional<ElementLoop> loop_;
+  std::optional<ElementwisePlan> loop_;
   Shape shape_;
 };
 

@@ -97,9 +97,9 @@ class Reduce final : public Execution {
     const std::byte* source = x.data;
     for (const Pass& pass : passes_) {
       std::byte* target = &pass == &passes_.back() ? output : scratch + pass.results;
-      if (const auto* sum = std::get_if<LineLoop>(&pass.plan)) {
+      if (const auto* sum = std::get_if<AccumulatePlan>(&pass.plan)) {
         sum->run(source, target, scratch + work_, call.executor());
-      } else if (const auto* best = std::get_if<ArgBest>(&pass.plan)) {
+      } else if (const auto* best = std::get_if<ArgMaxPlan>(&pass.plan)) {
         best->run(source, {nullptr, target}, scratch + work_, call.executor());
       }
       source = target;
@@ -108,7 +108,7 @@ class Reduce final : public Execution {
 
  private:
   struct Pass {
-    std::variant<LineLoop, ArgBest> plan;
+    std::variant<AccumulatePlan, ArgMaxPlan> plan;
     int64_t results;  // their offset in scratch, unless they are the output
   };
 
@@ -119,7 +119,7 @@ class Reduce final : public Execution {
     Tensor x = input;
     for (int axis = merge_last_axes(x, reduced); axis >= 0; axis = merge_last_axes(x, reduced)) {
       Shape shape = x.shape;
-      shape[axis] = sums ? LineLoop::sum_parts(x, axis) : 1;
+      shape[axis] = sums ? AccumulatePlan::sum_parts(x, axis) : 1;
       const bool is_last = shape.count() == result_count_;
       const DType dtype = sums && !is_last ? summing_type(input.dtype) : input.dtype;
       const int64_t results = is_last ? 0 : layout.add(shape.count(), element_size(dtype));
@@ -127,12 +127,13 @@ class Reduce final : public Execution {
         const bool divides = is_last && settings_.kind == Kind::mean;
         const LineOperation sum{LineOperation::Kind::sum,
                                 divides ? input.count() / result_count_ : 1};
-        const LineLoop plan(x, axis, sum, dtype, executor);
+        const AccumulatePlan plan(x, axis, sum, dtype, executor);
         work_size = std::max(work_size, plan.scratch_size());
         passes_.push_back({plan, results});
       } else {
         const Prefer prefer = settings_.kind == Kind::maximum ? Prefer::largest : Prefer::smallest;
-        const ArgBest plan(x, axis, Order(dtype, prefer, Nans::win), false, WINNOW_INT64, executor);
+        const ArgMaxPlan plan(x, axis, Order(dtype, prefer, Nans::win), false, WINNOW_INT64,
+                              executor);
         work_size = std::max(work_size, plan.scratch_size());
         passes_.push_back({plan, results});
       }

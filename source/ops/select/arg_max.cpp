@@ -28,13 +28,13 @@ class ArgExtreme final : public Execution {
   }
 
   void execute(Call& call) override {
-    const PickOutputs outputs{call.output(kIndices), call.output(kValues)};
+    const ResultOutputs outputs{call.output(kIndices), call.output(kValues)};
     plan_->run(call.input(0).data, outputs, call.scratch(plan_->scratch_size()), call.executor());
   }
 
  private:
   const Attributes& attributes_;
-  std::optional<ArgBest> plan_;
+  std::optional<ArgMaxPlan> plan_;
 };
 
 constexpr winnow_port kInputs[] = {{"x"}};

@@ -39,7 +39,7 @@ class Hardmax final : public Execution {
 
  private:
   const schema::Hardmax& attributes_;
-  std::optional<ArgBest> search_;
+  std::optional<ArgMaxPlan> search_;
   OneHotPlan spread_;
   int64_t indices_ = 0;
   int64_t scratch_size_ = 0;

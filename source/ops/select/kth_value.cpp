@@ -32,23 +32,23 @@ class AtPlace final : public Execution {
     const Tensor& x = call.input(kX);
     const int axis = checked_axis(attributes_.axis(), x.rank());
     const int64_t length = nonempty_axis_length(x, axis);
-    const int64_t place = place_of(attributes_, call, axis, length);
+    const int64_t rank = place_of(attributes_, call, axis, length);
     const Shape shape = reduced_shape(x, axis, attributes_.keepdims());
     const DType index_type = checked_index_type(attributes_.index_type(), length);
     call.set_output(kValues, x.dtype, shape);
     call.set_output(kIndices, index_type, shape);
     constexpr bool kNanWins = std::is_same_v<Parameters, schema::Median>;
-    if (x.count() > 0) plan_.emplace(x, axis, place, kNanWins, index_type, call.executor());
+    if (x.count() > 0) plan_.emplace(x, axis, rank, kNanWins, index_type, call.executor());
   }
 
   void execute(Call& call) override {
-    const PickOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
+    const ResultOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
     plan_->run(call.input(kX).data, outputs, call.scratch(plan_->scratch_size()), call.executor());
   }
 
  private:
   const Parameters& attributes_;
-  std::optional<KthPlan> plan_;
+  std::optional<KthValuePlan> plan_;
 };
 
 constexpr winnow_port kInputs[] = {

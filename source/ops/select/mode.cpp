@@ -23,7 +23,7 @@ class Mode final : public Execution {
   }
 
   void execute(Call& call) override {
-    const PickOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
+    const ResultOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
     plan_->run(call.input(0).data, outputs, call, call.executor());
   }
 

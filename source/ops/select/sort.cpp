@@ -22,7 +22,7 @@ class Sort final : public Execution {
   }
 
   void execute(Call& call) override {
-    const PickOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
+    const ResultOutputs outputs{.indices = call.output(kIndices), .values = call.output(kValues)};
     plan_->run(call.input(0).data, outputs, call.scratch(plan_->scratch_size()), call.executor());
   }
 
