@@ -37,9 +37,9 @@ constexpr int64_t next_digit(int64_t& number, int64_t base) {
   return whole - number * base;
 }
 
-// Where share `index` begins, when `count` things are dealt into `shares` that differ by at most 1.
-constexpr int64_t start_of_part(int64_t count, int64_t shares, int64_t index) {
-  return count / shares * index + std::min(count % shares, index);
+// Where part `index` begins, when `count` things are cut into `parts` that differ by at most 1.
+constexpr int64_t start_of_part(int64_t count, int64_t parts, int64_t index) {
+  return count / parts * index + std::min(count % parts, index);
 }
 
 }  // namespace winnow::internal

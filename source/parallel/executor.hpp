@@ -37,7 +37,8 @@ class Executor {
 
   // How many workers pay off for a job that one thread does in about `nanoseconds`.
   int workers_for(double nanoseconds) const {
-    return static_cast<int>(std::clamp<double>(nanoseconds / kLeastShare, 1.0, threads_));
+    return static_cast<int>(
+        std::clamp<double>(nanoseconds / kLeastWorkerNanoseconds, 1.0, threads_));
   }
 
   // Calls work(begin, end, worker) for ranges that together cover [0, count) once. Calls that run
@@ -61,7 +62,7 @@ class Executor {
   using RangeFunction = void (*)(const void* closure, int64_t begin, int64_t end, int worker);
 
   // Waking a sleeping thread costs the caller several microseconds.
-  static constexpr double kLeastShare = 20'000;
+  static constexpr double kLeastWorkerNanoseconds = 20'000;
 
   void distribute(int64_t count, int workers, RangeFunction function, const void* closure) const;
   [[noreturn]] static void fail_cancelled();

@@ -13,7 +13,7 @@ namespace winnow::internal {
 
 class ArgMaxPlan {
  public:
-  // `x` is not empty. `last` picks the last of equal numbers; of NaNs the first always wins.
+  // `x` is not empty. `last` chooses the last of equal numbers; of NaNs the first always wins.
   ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
              const Executor& executor);
 
@@ -47,10 +47,10 @@ class ArgMaxPlan {
   Lines lines_;
   Form form_;
   int workers_;
-  int64_t segment_length_ = 0;  // what one call of a kernel takes of each line
+  int64_t segment_length_ = 0;  // the elements of each line that one call of a kernel searches
   bool is_direct_ = false;      // whether that call's positions are the results
 
-  int64_t parts_ = 1;  // into which threads divide each line
+  int64_t parts_ = 1;  // the number of parts into which threads divide each line
   std::optional<ResultWriter> writer_;
 
   // Each worker's scratch, and after those the results of the parts.

@@ -32,7 +32,7 @@ class NonZeroPlan {
   int64_t length_;
   int64_t tile_count_;
   int workers_;
-  // The scratch holds the set bits, each tile's first place in the output, and the workers'
+  // The scratch holds the bitmask, each tile's first position in the output, and the workers'
   // buffers.
   int64_t starts_;
   int64_t buffers_;

@@ -71,8 +71,8 @@ HWY_NOINLINE void fill(std::byte* target, int64_t size, uint64_t word) {
   std::memcpy(target + done, &word, static_cast<size_t>(size - done));
 }
 
-// For a tile of whole blocks, turns each place into the offset of its one. An index without a place
-// gets 0, since a branch on it might be unpredictable. Works in whole vectors.
+// For a tile of whole blocks, turns each hot plane into the offset of its one. An index that is out
+// of range gets 0, since a branch on it might be unpredictable. Works in whole vectors.
 HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* hot_planes) {
   const Tag<int32_t> tag;
   const auto depth = splat(static_cast<int32_t>(plan.depth));
@@ -307,7 +307,7 @@ void write_tiles(const OneHotPlan& plan, const OneHotData& data, int64_t begin, 
   if (plan.route != Route::cached) hwy::FlushStream();
 }
 
-// A tiny call has no time for tiles.
+// For so few indices, setting up tiles would cost more than it saves.
 void write_few(const OneHotPlan& plan, const OneHotData& data) {
   write_one_by_one(plan,
                    {plan.outer, plan.inner, data.output, repeated(data.on, plan.value_size),

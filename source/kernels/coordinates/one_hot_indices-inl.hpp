@@ -1,4 +1,5 @@
-// Turns OneHot's indices, of any type, into places: numbers up to `depth`, which stands for none.
+// Turns OneHot's indices, of any type, into hot planes: the number of the plane that is on, or
+// `depth` if none is.
 #if defined(WINNOW_KERNELS_COORDINATES_ONE_HOT_INDICES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef WINNOW_KERNELS_COORDINATES_ONE_HOT_INDICES_INL
 #undef WINNOW_KERNELS_COORDINATES_ONE_HOT_INDICES_INL
@@ -98,7 +99,7 @@ HWY_INLINE void convert_to_int32(DType dtype, const std::byte* indices, int64_t 
   }
 }
 
-// Works in whole vectors, so both buffers must have a vector to spare. Place is unsigned.
+// Works in whole vectors, so both buffers must have a vector to spare. Plane is unsigned.
 template <class Plane>
 HWY_NOINLINE void to_hot_planes(const OneHotPlan& plan, const int32_t* indices, int64_t count,
                                 Plane* hot_planes) {

@@ -9,7 +9,7 @@ using Method = OneHotPlan::Method;
 using Route = OneHotPlan::Route;
 
 constexpr int64_t kTileIndices = 1024;
-// Long runs in each plane, and several rows of a transposed input, make better use of memory.
+// Long stretches of each plane, and several rows of a transposed input, make better use of memory.
 constexpr int64_t kLongTileIndices = 4096;
 // Tiles that stay in the first-level cache, and in the second.
 constexpr int64_t kSmallTileBytes = 16 << 10;

@@ -43,7 +43,7 @@ class Suppression {
   int64_t room() const { return kept_.room; }
 
   // Offers the next `count` boxes, until there is no room. Without `classes`, all are of one.
-  // Writes the places in `boxes` of those that it keeps, and returns their number.
+  // Writes the indices in `boxes` of those that it keeps, and returns their number.
   int64_t offer(const Box* boxes, const int32_t* classes, int64_t count, uint32_t* kept_indices) {
     return kernel_(kept_, boxes, classes, count, kept_indices);
   }

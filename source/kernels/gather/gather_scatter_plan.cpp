@@ -16,7 +16,7 @@ using Coordinate = GatherScatterPlan::Coordinate;
 constexpr int64_t kTileRows = 1024;
 constexpr int64_t kTileBytes = 64 * 1024;
 
-// The first coordinate starts each offset from its step's place in the tile; further ones add.
+// The first coordinate starts each offset from its step's offset in the tile; further ones add.
 template <class Index, bool kIsFirst>
 bool resolve_coordinate(const std::byte* indices, const Axis& given_lines, const Axis& given_rows,
                         const Coordinate& given_coordinate, int64_t* offsets) {

@@ -1,6 +1,6 @@
 // One loop nest behind every gather and scatter.
 //
-// The nest runs over the *regular* tensor: a gather's output, or a scatter's updates. Each step
+// The nest walks the *regular* tensor: a gather's output, or a scatter's updates. Each step
 // also moves through the indices and through the *indexed* tensor, and the coordinates that it
 // finds in the indices add to the latter. A last axis along which the indices stand still makes
 // rows that move whole, so indices that were expanded over a slice cost one look-up for each slice.
@@ -99,7 +99,7 @@ class GatherScatterPlan {
                const std::byte* updates, const Executor& executor) const;
 
  private:
-  // Innermost first: a row, a run of rows, lines of runs, and the rest.
+  // Innermost first: the elements of a row, the rows of a line, the lines, and the rest.
   enum : size_t { kRow, kRows, kLines, kMostAxes = kMaxRank + 1 };
   using Nest = std::array<Axis, kMostAxes>;
 

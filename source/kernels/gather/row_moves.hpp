@@ -1,5 +1,5 @@
-// The innermost loops of gathering and scattering: rows move between places that offsets name and
-// places that are evenly spaced.
+// The innermost loops of gathering and scattering: rows move between addresses that offsets name
+// and addresses that are evenly spaced.
 #pragma once
 
 #include <cstddef>

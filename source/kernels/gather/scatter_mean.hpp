@@ -14,7 +14,7 @@ struct MeanGroup {
   // Integers: the mean so far, rounded down, and what is left over. Neither can overflow.
   uint64_t quotient;
   int64_t remainder;
-  // Floats: the sum, and the sum of shares that takes its place if it overflows.
+  // Floats: the sum, and the sum of value / size, which is used if the plain sum overflows.
   double sum;
   double scaled_sum;
 };

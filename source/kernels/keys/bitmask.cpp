@@ -118,7 +118,7 @@ int64_t fill(const std::byte* bytes, int64_t count, const BitmaskRule& rule, uin
   return set_bits;
 }
 
-// Any number for an empty word. GCC's std::countr_zero would branch on that.
+// The result for an empty word is arbitrary. GCC's std::countr_zero would branch on that.
 HWY_INLINE uint32_t lowest_set_bit(uint64_t word) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
   return static_cast<uint32_t>(_tzcnt_u64(word));
@@ -142,8 +142,8 @@ HWY_INLINE uint32_t* list_word(uint64_t word, uint32_t first, uint32_t* position
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-// Lists eight words at once, unless one has more than four set bits. A mark's place is read from
-// the exponent of its bit, as a double, which is 0 once a word is empty.
+// Lists eight words at once, unless one has more than four set bits. A bit's position is read from
+// the exponent of its value as a double, which is 0 once a word is empty.
 HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_t*& positions) {
   const Tag<int64_t> tag;
   const Tag<uint32_t> narrow;

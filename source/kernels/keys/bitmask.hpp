@@ -24,7 +24,7 @@ struct Advance {
 
 class Bitmasker {
  public:
-  // Elements are marked this many at a time.
+  // Elements are tested this many at a time.
   static constexpr int64_t kGroup = 128;
   // A list needs this much room past its end.
   static constexpr int64_t kListSlack = 16;
@@ -44,8 +44,8 @@ class Bitmasker {
     list_(words, count, set_bits, positions);
   }
 
-  // Turns leading `steps` into int64 coordinates, in whole vectors, and leaves their carries in
-  // their place. Returns how many it has done.
+  // Turns leading `steps` into int64 coordinates, in whole vectors, and overwrites them with their
+  // carries. Returns how many it has done.
   int64_t advance(const Advance& move, uint32_t* steps, int64_t count,
                   std::byte* coordinates) const {
     return advance_(move, steps, count, coordinates);

@@ -29,7 +29,7 @@ struct Order {
   bool merges;        // whether several bit patterns share a key: floats and bool
   int64_t flip = 0;   // bits to toggle first
   int64_t top = 0;    // no key is larger
-  int64_t floor = 0;  // nor smaller
+  int64_t floor = 0;  // no key is smaller
 
   // A float's key is its signed magnitude plus `zero_key`, held between `floor` and `top`. That sum
   // puts one infinity at the end of the range, so the NaNs beyond it wrap around to join the

@@ -97,7 +97,8 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
 }
 
 // Each step halves the bounds, so there are at most as many steps as a key has bits. The keys that
-// are out of bounds are dropped once they are most of them, or when ties keep them from being so.
+// are out of bounds are dropped once they are most of them, or after a fixed number of steps, since
+// ties may keep most keys in bounds.
 template <class Key>
 RankedKey key_at_rank(std::byte* keys, int64_t count, KeyBounds bounds, int64_t rank,
                       std::byte* spare) {
@@ -147,7 +148,7 @@ int64_t find_ranked(const std::byte* keys, int64_t count, RankedKey& wanted) {
   return -1;
 }
 
-// `keys` holds a vector for each position. An element's place is its position, less the smaller
+// `keys` holds a vector for each position. An element's rank is its position, less the smaller
 // keys before it, plus the larger ones after it.
 template <class Key>
 HWY_NOINLINE void rank_in_lanes(const Key* keys, int64_t length, int64_t rank, const Key* nan_key,
@@ -155,7 +156,8 @@ HWY_NOINLINE void rank_in_lanes(const Key* keys, int64_t length, int64_t rank, c
   const int64_t lanes = lane_count<Key>();
   const auto key_at = [&](int64_t position)
                           HWY_ATTR { return load_vector<Key>(keys, position * lanes); };
-  // Two at a time. With an odd length the last is what remains if no other has the place.
+  // Elements are ranked two at a time. With an odd length the last one is never ranked: it is the
+  // result if no other has the wanted rank.
   auto found = splat(static_cast<Key>(length - 1));
   for (int64_t position = 0; position + 1 < length; position += 2) {
     const auto first = key_at(position);

@@ -1,7 +1,7 @@
 // Single passes over keys, for plans that are written once for all types.
 //
 // A buffer of keys has room for a vector past its end, which a scan may overwrite. A count is at
-// least 1, and a place counts from 0 in the stable order that has the largest key first.
+// least 1, and a rank counts from 0 in the stable order that has the largest key first.
 #pragma once
 
 #include "kernels/keys/key_order.hpp"

@@ -19,7 +19,7 @@ namespace {
 
 constexpr uint64_t kPositionMask = UINT32_MAX;
 
-// A key's place is the number of keys that go before it. Counting them takes n^2 / lanes steps but
+// A key's rank is the number of keys that go before it. Counting them takes n^2 / lanes steps but
 // no branch, which beats any other sort on a few vectors. `count` is at most 256.
 template <class Key>
 void sort_by_counting_ranks(const Key* keys, int64_t count, uint64_t* order) {
@@ -52,7 +52,7 @@ void sort_by_counting_ranks(const Key* keys, int64_t count, uint64_t* order) {
   }
 }
 
-// Turns each digit's count into the place of its first key.
+// Turns each digit's count into the rank of its first key.
 void accumulate_counts(uint32_t* counts, uint64_t digits) {
   uint32_t total = 0;
 #pragma GCC unroll 4
@@ -126,7 +126,7 @@ void finish_group(const int64_t* keys, uint64_t high, int bits, uint64_t* items,
   }
 }
 
-// For keys so close that one digit tells them apart, and so need no items.
+// A counting sort, for keys whose whole range fits one digit.
 template <class Key>
 void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, uint32_t* counts,
                            uint64_t* order) {

@@ -59,7 +59,8 @@ HWY_INLINE void sort_by_network(int32_t* items, int64_t count) {
         store_vector<int32_t>(hn::Max(first, second), items, high);
       }
     }
-    // The last gap between vectors. With a run of one vector, that is in order already.
+    // The last gap between vectors. When single vectors are merged, the mirror step has already put
+    // it in order.
     int64_t i = 0;
     for (; i + lanes < count; i += 2 * lanes) {
       const auto first = at(i);

@@ -43,7 +43,8 @@ void Lines::add_dimension(const Dimension& dimension) {
   others_[other_count_++] = dimension;
 }
 
-// Batches run along the nearest axis that makes them worth their overhead, or else the longest.
+// The batch axis is the nearest in memory that makes batches worth their overhead, or else the
+// longest.
 void Lines::choose_batch_axis() {
   if (other_count_ == 0) return;
   Dimension* const begin = others_.data();
@@ -89,7 +90,8 @@ void Lines::set_column_width(int64_t length, int64_t plane_bytes, int64_t lanes,
       lanes);
 }
 
-// Lines that must be copied go a cache line's worth together, as far as a modest tile allows.
+// Lines that must be copied are batched so that each cache line is read once, as far as a modest
+// tile allows.
 void Lines::set_row_width(int workers) {
   const int64_t line_bytes = length_ * item_size_;
   const int64_t width = are_rows() ? std::min<int64_t>(16 * 1024 / line_bytes, 16)
@@ -127,7 +129,7 @@ Rows Lines::copy_rows(const Batch& batch, std::byte* tile) const {
 }
 
 int64_t Lines::column_tile_size(int64_t length, int64_t lanes) const {
-  // Of lines that are columns, only a run's last batch can be too narrow.
+  // Of lines that are columns, only the last batch along the batch axis can be too narrow.
   const int64_t width = batch_axis_.stride == 1 ? lanes : round_up(width_, lanes);
   return checked_multiply(width * item_size_, length);
 }

@@ -1,6 +1,6 @@
-// A tensor seen as lines along one axis, and partitioned out in batches of evenly spaced lines.
+// A tensor seen as lines along one axis, and handed out in batches of evenly spaced lines.
 //
-// Kernels take a batch in one of two forms. As rows, each line is contiguous and a vector runs
+// Kernels take a batch in one of two forms. As rows, each line is contiguous and a vector moves
 // along it. As columns, the lines lie side by side and each has a lane. A batch that lies otherwise
 // in memory is copied into a small tile.
 #pragma once
@@ -48,7 +48,7 @@ struct Columns {
 
 class Lines {
  public:
-  // The results are dense, with `results_per_line` in the place of the axis. `x` is not empty.
+  // The results are dense, and have `results_per_line` elements along the axis. `x` is not empty.
   Lines(const Tensor& x, int axis, int64_t results_per_line);
 
   // Strides are in elements.
@@ -57,7 +57,8 @@ class Lines {
   int64_t length() const { return length_; }
   int64_t step() const { return step_; }
   int64_t output_step() const { return output_step_; }
-  // The lines that a batch can hold, and how far apart they are.
+  // A batch takes neighbouring lines along one of the other axes, the batch axis. These are its
+  // length, and the strides from line to line along it.
   int64_t batch_axis_length() const { return batch_axis_.extent; }
   int64_t line_stride() const { return batch_axis_.stride; }
   int64_t output_line_stride() const { return batch_axis_.output_stride; }
@@ -73,7 +74,7 @@ class Lines {
 
   // Makes batches of at most `width` lines.
   void set_width(int64_t width);
-  // The same in whole vectors, and with no narrow batch at the end of a run.
+  // The same in whole vectors, and with no narrow batch at the end of the batch axis.
   void set_even_width(int64_t most, int64_t lanes);
   // For a kernel that takes `length` elements of each line as columns, and best reads `plane_bytes`
   // of a plane at a stretch.
@@ -117,8 +118,8 @@ class Lines {
   int64_t step_;
   int64_t output_step_ = 1;
   Dimension batch_axis_;
-  // The other axes, merged where they can be, nearest in memory first. The batches of a run count
-  // as one more, which stands before `others_[batch_axis_depth_]`.
+  // The other axes, merged where they can be, nearest in memory first. The batches along the batch
+  // axis count as one more, which stands before `others_[batch_axis_depth_]`.
   std::array<Dimension, kMaxRank> others_;
   int other_count_ = 0;
   int batch_axis_depth_ = 0;

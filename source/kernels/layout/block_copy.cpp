@@ -43,7 +43,7 @@ void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int
   }
 }
 
-// For rows that run backward. A fixed length lets the compiler vectorise.
+// Copies rows whose elements lie backward in memory. A fixed length lets the compiler vectorise.
 template <class T>
 void copy_mirrored(const Block block, T* HWY_RESTRICT target, int64_t pitch) {
   for (int64_t row = 0; row < block.rows; ++row, target += pitch) {

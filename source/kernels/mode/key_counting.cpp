@@ -269,7 +269,7 @@ Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t entry_i
   return entry;
 }
 
-// The last of the highest counts in the table.
+// Returns the index of the highest count in the table, or of the last of several.
 int64_t index_of_most(const KeyCounting::Plan& plan, int64_t size, const std::byte* scratch) {
   return plan.count_search.in_row(scratch + plan.counts, size, plan.count_order, true).index;
 }
@@ -311,7 +311,7 @@ KeyCounting::Tally tally_row(const KeyCounting::Plan& plan, const std::byte* row
   return {scratch + plan.slots, 0, counts, counted.in == In::nothing ? -1 : size};
 }
 
-// Nothing unless all the tallies are tables, and one table can hold them.
+// Returns nothing unless all the tallies are tables, and one table can hold them.
 std::optional<int64_t> mode_of_tables(const KeyCounting::Plan& plan,
                                       std::span<const KeyCounting::Tally> tallies,
                                       std::byte* scratch) {

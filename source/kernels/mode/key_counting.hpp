@@ -58,7 +58,7 @@ class KeyCounting {
     int64_t length = 0;
     int64_t key_capacity = 0;  // less than the length if a row is taken in pieces
     bool hashes = true;
-    int64_t widest_range = 0;  // that is counted in a table
+    int64_t widest_range = 0;  // the widest range of keys that a table counts
     int slot_bits = 0;
     // Offsets in the scratch.
     int64_t keys = 0;

@@ -7,8 +7,8 @@
 namespace winnow::internal {
 
 struct Bilinear {
-  // For each place of a stretched row, the two places of the source that it lies between. Neither
-  // ever falls.
+  // For each pixel of a stretched row, the two pixels of the source that it lies between. Both
+  // lists are in rising order.
   struct Neighbours {
     const int32_t* before;
     const int32_t* after;
@@ -20,7 +20,7 @@ struct Bilinear {
   // `sources` has room for a vector past its end.
   void (*stretch)(const float* sources, int64_t source_pitch, const Neighbours& neighbours,
                   int64_t classes, int64_t pitch, float* stretched);
-  // At each place, the first class whose a * (1 - share) + b * share is NaN, or else the largest.
+  // At each pixel, the first class whose a * (1 - weight) + b * weight is NaN, or else the largest.
   void (*best_of_blends)(const float* a, const float* b, float weight, int64_t classes,
                          int64_t pitch, int32_t* labels);
 };

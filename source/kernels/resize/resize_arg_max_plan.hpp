@@ -1,4 +1,4 @@
-// The best class at each place of a bilinear enlargement, which is never stored: a strip of two
+// The best class at each pixel of a bilinear enlargement, which is never stored: a strip of two
 // source rows is stretched sideways, and each output row is a blend of those.
 #pragma once
 
@@ -20,7 +20,7 @@ class ResizeArgMaxPlan {
            const Executor& executor) const;
 
  private:
-  // Where the places of an output axis lie on the source's, computed as PyTorch does.
+  // Where the pixels of an output axis lie on the source's, computed as PyTorch does.
   struct Scale {
     struct Source {
       int64_t before;

@@ -1,5 +1,5 @@
 // Finds where the running mass of tokens, taken in TopK's order, passes a target. It sorts only the
-// few tokens around that place, so its time is linear.
+// few tokens around that point, so its time is linear.
 #pragma once
 
 #include "kernels/keys/bitmask.hpp"

@@ -182,7 +182,7 @@ std::optional<SamplePlan::Draw> SamplePlan::draw(Tokens tokens, double uniform,
 
   std::optional<CumulativeSearch> search(std::in_place, cumulative_search_, tokens.logits, weights,
                                          tokens.count, scratch);
-  // To reach a mass is to exceed the number before it.
+  // The search finds a mass above its target, so for "at least m" the target is just below m.
   const auto just_below = [](double number) { return std::nextafter(number, 0.0); };
   if (filters) {
     const CumulativeSearch::Found last =

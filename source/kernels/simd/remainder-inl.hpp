@@ -58,7 +58,7 @@ struct PartialVector {
   int64_t count;
 };
 
-// Calls `visit` with a WholeVector or a PartialVector for each place in [first, end).
+// Calls `visit` with a WholeVector or a PartialVector for each chunk of [first, end).
 template <class T, class Visit>
 HWY_INLINE void for_vectors(int64_t first, int64_t end, const Visit& visit) {
   int64_t index = first;
@@ -69,9 +69,8 @@ HWY_INLINE void for_vectors(int64_t first, int64_t end, const Visit& visit) {
 // Stores `function` of each vector, unless `target` is null. `ahead` is the distance in bytes at
 // which to prefetch.
 //
-// A load waits for an earlier store to the same place in another page, and large arrays tend to
-// start at about the same place. So the loads run ahead of the stores, which a slow function
-// delays.
+// A load waits for an earlier store to the same offset in another page, and large arrays tend to
+// start at about the same offset. So the loads are issued several vectors before the stores.
 template <class Target, class Function>
 HWY_INLINE void transform_floats(const float* source, Target target, int64_t count, float filler,
                                  int64_t ahead, const Function& function) {

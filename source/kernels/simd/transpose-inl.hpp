@@ -54,7 +54,7 @@ HWY_INLINE void split(const V (&vectors)[kCount], int64_t begin, int64_t end, co
   }
 }
 
-// Reads kSide elements of each of kSquaresWidth runs, and calls visit(i, element i of every run)
+// Reads kSide elements of each of kSquaresWidth rows, and calls visit(i, element i of every row)
 // for i from `begin`, or one before, up to `end`.
 template <class T, class Visit>
 HWY_INLINE void visit_squares(const T* source, int64_t row_stride, int64_t begin, int64_t end,
@@ -67,7 +67,7 @@ HWY_INLINE void visit_squares(const T* source, int64_t row_stride, int64_t begin
   split<0>(vectors, begin, end, visit);
 }
 
-// How many of `count` runs the squares can take. The load of a run shorter than kSide goes on into
+// How many of `count` rows the squares can take. The load of a row shorter than kSide goes on into
 // the next ones, so there must be no gaps between them, and enough of them left.
 template <class T>
 HWY_INLINE int64_t rows_for_squares(int64_t count, int64_t length, int64_t stride) {
@@ -75,7 +75,8 @@ HWY_INLINE int64_t rows_for_squares(int64_t count, int64_t length, int64_t strid
   return count < kSquaresWidth<T> ? 0 : count;
 }
 
-// For runs that follow each other closely. Called for each load of squares, it keeps pace with it.
+// Prefetches rows that follow each other closely. One call asks for as many bytes as one call of
+// visit_squares reads.
 template <class T>
 HWY_INLINE void prefetch_squares(const T* first_row, int64_t position) {
   constexpr int64_t kBytes = 16 * kSquaresWidth<T>;

@@ -161,7 +161,7 @@ HWY_INLINE void prefetch(const void* address, int64_t distance) {
 inline constexpr int64_t kPrefetchDistance = 4096;
 
 // The same into the second-level cache. In a loop that computes little, that leaves the first
-// level's few places for misses to the loads.
+// level's few miss buffers to the loads.
 HWY_INLINE void prefetch_far(const void* address, int64_t distance) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(distance);
   __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);

@@ -47,7 +47,7 @@ EqualGroups::EqualGroups(DType dtype, int64_t count, int64_t width, const Execut
   scratch_size_ = std::max(sorting.size(), layout.size());
 }
 
-// Calls work(part, begin, end) for even shares of the members.
+// Calls work(part, begin, end) for even parts of the members.
 template <class Work>
 void EqualGroups::for_parts(int parts, const Executor& executor, const Work& work) const {
   executor.for_ranges(parts, parts, [&](int64_t part, int64_t end, int) {
@@ -187,7 +187,7 @@ void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
     const int difference = compare(a, b);
     return difference != 0 ? difference < 0 : a < b;
   };
-  // A part takes the runs of equal prefixes that begin in it.
+  // A part takes the groups of equal prefixes that begin in it.
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t limit) {
     while (begin > 0 && begin < limit && prefixes[begin] == prefixes[begin - 1]) ++begin;
     for (int64_t end = begin + 1; begin < limit; begin = end++) {
@@ -218,7 +218,7 @@ Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
   for_parts(workers_, executor,
             [=, &groups_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
               while (begin < limit && changes[begin] == 0) ++begin;
-              // The part's last run may go on past it.
+              // The part's last group may go on past it.
               while (begin < limit && limit < count && changes[limit] == 0) ++limit;
               int64_t group = groups_before[part] - 1;
               for (int64_t i = begin, start = begin; i < limit; ++i) {

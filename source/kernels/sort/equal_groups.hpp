@@ -16,7 +16,7 @@ struct Slot {
 struct Groups {
   Slot* slots;
   int64_t slot_count;
-  const uint32_t* slot_of;  // each member; null if that is its key's distance from `bounds.high`
+  const uint32_t* slot_of;  // each member's slot after a sort, or else null
   KeyBounds bounds;
   uint32_t* spare;     // for the caller
   int64_t spare_size;  // at least twice the slots

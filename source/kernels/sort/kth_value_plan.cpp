@@ -7,7 +7,7 @@ namespace {
 
 constexpr int64_t kLongRow = 16 * 1024;
 constexpr int64_t kSample = 1024;
-// Three standard deviations of the median's place in the sample.
+// Three standard deviations of the median's rank in the sample.
 constexpr int64_t kMargin = 48;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The element at one place of every line's stable sort: the plan behind KthValue and Median.
+// The element at one rank of every line's stable sort: the plan behind KthValue and Median.
 #pragma once
 
 #include "kernels/keys/key_scans.hpp"
@@ -20,7 +20,7 @@ class KthValuePlan {
  private:
   // What one part of a long row has above and within a bracket around the wanted key.
   struct Part {
-    bool has_nan;  // only if that wins
+    bool has_nan;  // set only if a NaN wins
     int64_t above;
     int64_t within;
   };

@@ -13,8 +13,8 @@ namespace winnow::internal {
 
 class SearchSortedPlan {
  public:
-  // `tables` has them along its last axis, and they take turns at equal shares of `x`, which has
-  // their type and is not empty.
+  // Each line along the last axis of `tables` is a table. `x` is cut into equal parts, one for each
+  // table. It has the tables' type, and is not empty.
   SearchSortedPlan(const Tensor& tables, const Tensor& x, bool right, DType index_type,
                    const Executor& executor);
 
@@ -32,9 +32,9 @@ class SearchSortedPlan {
   KeyScans scans_;
   int64_t count_;
   int64_t length_;
-  int64_t queries_per_table_;  // of the elements, for each table
-  bool counts_;                // all entries, rather than bisecting
-  bool converts_;              // a table to keys, rather than probing it where it lies
+  int64_t queries_per_table_;
+  bool counts_;    // whether to compare with all entries, not bisect
+  bool converts_;  // whether to turn a table into keys before searching it
   TileReader table_reader_;
   TileReader reader_;
   ResultWriter writer_;

@@ -55,7 +55,7 @@ Trend trend_of(const Key* keys, int64_t count) {
   return trend;
 }
 
-// For keys that never fall: the runs of equal ones go from last to first, each in its own order.
+// For keys that never fall: the groups of equal ones go from last to first, each in its own order.
 template <class Key>
 void reverse_groups(const Key* keys, int64_t count, int64_t* order) {
   for (int64_t end = count; end > 0;) {
@@ -179,7 +179,7 @@ void SortPlan::sort_whole(const Row& row) const {
   writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
 }
 
-// For a long row, whose start is tried first: most rows are ruled out there.
+// Writes a long row's results if it is sorted already. Its first keys rule most rows out.
 bool SortPlan::write_if_sorted(const Row& row) const {
   int64_t* order = buffer_at<int64_t>(row.scratch, items_);
   for (const int64_t count : {KeyScans::kTile, row.batch.length}) {
@@ -248,7 +248,7 @@ void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_s
   int64_t begin = 0;
   while (begin < first_stretch * kStretch) begin = *ends++;
 
-  // The task's buckets all use the start of its share of the buffers, which so stays in cache.
+  // The task's buckets all use the start of its part of the buffers, so that this stays in cache.
   const int64_t offset = begin + first_stretch * kMaxVectorBytes;
   std::byte* keys = row.scratch + keys_ + offset * order_.size;
   const KeySort::Buffers buffers{

@@ -38,7 +38,7 @@ class UniquePlan {
   Tensor layout_;  // with the axis first
   bool sorted_;
   int64_t count_;  // of slices
-  // A slice is `pieces_` runs of elements, which lie apart in the values.
+  // A slice is `pieces_` contiguous pieces, which lie apart in the values.
   int64_t pieces_ = 1;
   int64_t piece_bytes_;
   std::optional<EqualGroups> grouping_;

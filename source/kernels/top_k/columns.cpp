@@ -11,9 +11,9 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
-// Passes an element through one place of the lists. `moving` is the element until it finds its
-// place, and from then on whatever it has pushed down. Comparing with the element's own key, not
-// the moving one, keeps equal keys in order.
+// Passes an element through one rank of the lists. `moving` is the element until it finds its rank,
+// and from then on whatever it has pushed down. Comparing with the element's own key, not the
+// moving one, keeps equal keys in order.
 template <class V>
 HWY_INLINE void pass_rank(V key, V& moving_key, V& moving_position, V& held_key, V& held_position) {
   const auto stays = hn::Gt(held_key, key);

@@ -22,7 +22,8 @@ struct Threshold {
   int64_t above;     // how many are above, if more than `most` reach it
 };
 
-// A threshold that at least k keys reach. Either at most `most` do, or fewer than k are above it.
+// Bisects for a threshold that at least k keys reach. Either at most `most` do, or fewer than k are
+// above it.
 template <class Key>
 HWY_NOINLINE Threshold<Key> find_threshold(Key* keys, int64_t count, int64_t k, int64_t most) {
   KeyRange<Key> range = key_range(keys, count);
@@ -78,7 +79,7 @@ class Collector {
         threshold_(threshold),
         found_keys_(buffer_at<Key>(scratch, plan.keys)),
         found_indices_(buffer_at<int64_t>(scratch, plan.indices)),
-        // No key is above the largest, so at that threshold the search ends with the k-th.
+        // No key is above the largest, so at that threshold the search ends once k are found.
         later_threshold_(threshold == plan.order.top ? threshold : static_cast<Key>(threshold + 1)),
         enough_(threshold == plan.order.top ? k_ : INT64_MAX) {}
 

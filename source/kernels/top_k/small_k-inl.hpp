@@ -50,8 +50,8 @@ class ShortLists {
     return hn::AllTrue(Tag<Key>(), C::beats(held_[kRanks - 1], element));
   }
 
-  // An element passes its equals. Going up from the last place, each takes the element or what
-  // stands above it, whichever is worse, unless it beats the element itself.
+  // Inserts the element before its equals. From the last rank up, an entry that beats the element
+  // stays. Any other is replaced by the worse of the element and the entry before it.
   HWY_INLINE void insert(Vec<T> element, Vec<Key> position) {
     auto stays = C::beats(held_[kRanks - 1], element);
 #pragma GCC unroll 8

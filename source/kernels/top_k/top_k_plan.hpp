@@ -47,9 +47,9 @@ class TopKPlan {
   bool as_columns_;
   ResultWriter writer_;
   int workers_;
-  int64_t parts_ = 1;                 // into which threads divide each line
-  std::optional<RowSelection> part_;  // of the k best in a part
-  std::optional<RowSelection> row_;   // of candidates in a line, or in its parts' best
+  int64_t parts_ = 1;                 // into which threads divide a line
+  std::optional<RowSelection> part_;  // selects the k best of a part
+  std::optional<RowSelection> row_;   // selects from a line, or from its parts' best
   std::optional<KeySort> sort_;
 
   // Offsets in a worker's scratch. With parts there is one such, and then `part_`'s for each

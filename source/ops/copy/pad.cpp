@@ -35,7 +35,7 @@ class Written {
     const int64_t outward = direction * block_.strides[axis] * block_.item_size();
     std::byte* edge = const_cast<std::byte*>(block_.data) +
                       (direction > 0 ? (block_.shape[axis] - 1) * outward : 0);
-    // The copy runs toward higher addresses, so at the start it begins with the outermost plane.
+    // The copy goes toward higher addresses, so at the start it begins with the outermost plane.
     const int64_t first = direction > 0 ? 0 : count - 1;
     Tensor source = block_;
     source.shape[axis] = count;

@@ -9,7 +9,8 @@ namespace {
 enum Input : size_t { kLogits, kLengths };
 enum Output : size_t { kTokens, kFrames, kCounts };
 
-// Writes the first frame of each run of a class other than `blank`, and returns their number.
+// Writes the first frame of each repetition of a class other than `blank`, and returns their
+// number.
 int64_t collapse(const int64_t* classes, int64_t length, int64_t blank, int64_t* frames) {
   int64_t count = 0;
   int64_t previous = blank;

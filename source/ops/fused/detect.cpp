@@ -51,11 +51,12 @@ class Detect final : public Execution {
         attributes_.class_agnostic(), static_cast<float>(attributes_.scale()),
         static_cast<int32_t>(attributes_.zero_point())};
     const int64_t images = call.input(kHead).shape[0];
-    const int64_t places = images * attributes_.max_detections();
-    const Detections outputs{
-        filled_output(call, kBoxes, 16 * places, 0), filled_output(call, kScores, 4 * places, 0),
-        filled_output(call, kClasses, 8 * places, -1),
-        filled_output(call, kIndices, 8 * places, -1), filled_output(call, kCounts, 8 * images, 0)};
+    const int64_t capacity = images * attributes_.max_detections();
+    const Detections outputs{filled_output(call, kBoxes, 16 * capacity, 0),
+                             filled_output(call, kScores, 4 * capacity, 0),
+                             filled_output(call, kClasses, 8 * capacity, -1),
+                             filled_output(call, kIndices, 8 * capacity, -1),
+                             filled_output(call, kCounts, 8 * images, 0)};
     if (!plan_) return;
     plan_->run(call.input(kHead).data, settings, outputs, call.scratch(plan_->scratch_size()),
                call.executor());

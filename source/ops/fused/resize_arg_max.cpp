@@ -1,4 +1,4 @@
-// ResizeArgMax: a bilinear resize, then the best class at each place.
+// ResizeArgMax: a bilinear resize, then the best class at each pixel.
 #include "kernels/resize/resize_arg_max_plan.hpp"
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Compress: the places where the condition holds, and then a gather.
+// Compress: the positions where the condition holds, and then a gather.
 #include <optional>
 
 #include "kernels/coordinates/non_zero_plan.hpp"
@@ -69,7 +69,7 @@ class Compress final : public Execution {
       nest_.add_axis(WINNOW_UNKNOWN, 0, 1);
       nest_.add_plain_axes(x, axis_ + 1, x.rank());
     } else {
-      // Strides may not allow flattening, so a place becomes a coordinate for each axis left.
+      // Strides may not allow flattening, so a position becomes a coordinate for each axis left.
       const Tensor merged = with_merged_axes(x);
       nest_.lengths = merged.shape;
       nest_.strides = merged.strides;

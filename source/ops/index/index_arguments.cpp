@@ -26,7 +26,7 @@ IndexUse use_along(const Tensor& data, const Tensor& indices, int64_t signed_axi
 }  // namespace
 
 void IndexUse::check(const Tensor& indices) const {
-  // Along a broadcast axis the first place stands for all.
+  // Along a broadcast axis the first position stands for all.
   Tensor distinct = indices;
   for (int axis = 0; axis < indices.rank(); ++axis) {
     if (indices.strides[axis] == 0 && axis != coordinate_axis) {

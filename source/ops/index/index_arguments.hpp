@@ -20,7 +20,7 @@ struct IndexUse {
 
 // Each index names a slice along `axis`.
 IndexUse slices_along(const Tensor& data, const Tensor& indices, int64_t axis);
-// Each index names an element along `axis`, at its own place along the others.
+// Each index names an element along `axis`, at its own position along the others.
 IndexUse elements_along(const Tensor& data, const Tensor& indices, int64_t axis);
 // The last axis of the indices lists the coordinates of a slice.
 IndexUse slices_at(const Tensor& data, const Tensor& indices, int64_t batch_dims);

@@ -90,7 +90,8 @@ class DequantizeLinear final : public Execution {
     return axis;
   }
 
-  // Splits the axis into blocks and places in a block. A shorter last block has a loop of its own.
+  // Splits the axis into blocks and positions in a block. A shorter last block has a loop of its
+  // own.
   void plan_blocks(ElementwisePlan::Axes axes, int axis, const ElementwisePlan::Recipe& recipe,
                    const Call& call) {
     std::copy_backward(axes.begin() + axis, axes.end() - 1, axes.end());

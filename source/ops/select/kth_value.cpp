@@ -10,7 +10,7 @@ namespace {
 enum Input : size_t { kX, kK };
 enum Output : size_t { kValues, kIndices };
 
-int64_t place_of(const schema::KthValue& attributes, const Call& call, int axis, int64_t length) {
+int64_t rank_of(const schema::KthValue& attributes, const Call& call, int axis, int64_t length) {
   const int64_t k = integer_parameter(call, kK, attributes.k(), "k");
   if (k < 1) reject("k = %" PRId64 " is below 1, the place of the smallest element", k);
   if (k > length) {
@@ -19,7 +19,7 @@ int64_t place_of(const schema::KthValue& attributes, const Call& call, int axis,
   return k - 1;
 }
 
-int64_t place_of(const schema::Median&, const Call&, int, int64_t length) {
+int64_t rank_of(const schema::Median&, const Call&, int, int64_t length) {
   return (length - 1) / 2;
 }
 
@@ -32,7 +32,7 @@ class AtPlace final : public Execution {
     const Tensor& x = call.input(kX);
     const int axis = checked_axis(attributes_.axis(), x.rank());
     const int64_t length = nonempty_axis_length(x, axis);
-    const int64_t rank = place_of(attributes_, call, axis, length);
+    const int64_t rank = rank_of(attributes_, call, axis, length);
     const Shape shape = reduced_shape(x, axis, attributes_.keepdims());
     const DType index_type = checked_index_type(attributes_.index_type(), length);
     call.set_output(kValues, x.dtype, shape);

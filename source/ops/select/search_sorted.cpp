@@ -31,9 +31,9 @@ class SearchSorted final : public Execution {
     const Tensor& sorted = call.input(kSorted);
     const Tensor& x = call.input(kX);
     check_pairing(sorted, x);
-    // The place after the last element is a result too.
-    const int64_t places = checked_add(axis_length(sorted, sorted.rank() - 1), 1);
-    const DType index_type = checked_index_type(attributes_.index_type(), places);
+    // The position after the last element is a result too.
+    const int64_t positions = checked_add(axis_length(sorted, sorted.rank() - 1), 1);
+    const DType index_type = checked_index_type(attributes_.index_type(), positions);
     call.set_output(0, index_type, x.shape);
     if (x.count() > 0) plan_.emplace(sorted, x, attributes_.right(), index_type, call.executor());
   }

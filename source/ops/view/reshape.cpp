@@ -39,25 +39,25 @@ Shape resolve_shape(const Shape& asked, const Shape& source, bool allow_zero) {
   return shape;
 }
 
-// Walks both shapes from the last axis. Each new axis must lie within a run of old axes that are
+// Walks both shapes from the last axis. Each new axis must lie within a group of old axes that are
 // evenly spaced in memory.
 std::optional<Shape> strides_after_reshape(const Tensor& source, const Shape& shape) {
   if (source.count() == 0) return dense_strides(shape);
   Shape strides = shape;
   int old_axis = source.rank();
-  int64_t run_length = 1;
-  int64_t run_stride = 0;
+  int64_t group_length = 1;
+  int64_t group_stride = 0;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    while (run_length % shape[axis] != 0) {
+    while (group_length % shape[axis] != 0) {
       --old_axis;
       if (source.shape[old_axis] == 1) continue;
-      if (run_length == 1) run_stride = source.strides[old_axis];
-      if (source.strides[old_axis] != run_stride * run_length) return std::nullopt;
-      run_length *= source.shape[old_axis];
+      if (group_length == 1) group_stride = source.strides[old_axis];
+      if (source.strides[old_axis] != group_stride * group_length) return std::nullopt;
+      group_length *= source.shape[old_axis];
     }
-    strides[axis] = run_stride;
-    run_stride *= shape[axis];
-    run_length /= shape[axis];
+    strides[axis] = group_stride;
+    group_stride *= shape[axis];
+    group_length /= shape[axis];
   }
   return strides;
 }
