@@ -26,7 +26,7 @@ HWY_INLINE Vec<T> best_of_group(const C& comparison, const T* group, Vec<T>& sum
 template <class C, class T = typename C::T>
 HWY_INLINE int64_t find_in_group(const C& comparison, const T* group, Vec<T> wanted) {
   uint64_t first = UINT64_MAX;
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t vector = 0; vector < kGroupVectors; ++vector) {
     const int64_t begin = vector * lane_count<T>();
     const uint64_t lane = first_set<T>(hn::Eq(comparison.load(group + begin), wanted));

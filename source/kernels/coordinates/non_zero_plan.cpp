@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/layout/scratch_layout.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -28,7 +29,7 @@ Advance advance_from(int64_t start, int64_t length) {
 // Writes the coordinates, and leaves in `steps` what carries over to the axis before.
 template <class Index>
 void advance(const Advance move, uint32_t* steps, int64_t begin, int64_t end, std::byte* target) {
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t i = begin; i < end; ++i) {
     const int64_t step = steps[i];
     const int64_t carry = (step * move.factor + move.addend) >> 32;

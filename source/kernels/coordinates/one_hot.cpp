@@ -61,7 +61,7 @@ HWY_NOINLINE void fill(std::byte* target, int64_t size, uint64_t word) {
     const auto vector = hn::BitCast(Tag<uint8_t>(), splat(word));
     store_vector<uint8_t>(vector, target);
     done = bytes_until(target, lanes);
-#pragma GCC unroll 2
+    WINNOW_UNROLL(2)
     for (; done < size - lanes; done += lanes) store_vector<uint8_t>(vector, target, done);
     store_vector<uint8_t>(vector, target, size - lanes);
     return;
@@ -94,7 +94,7 @@ HWY_INLINE void to_offsets(const OneHotPlan& plan, int64_t count, int32_t* hot_p
 
 template <class T>
 void store_at(T value, const int32_t* offsets, int64_t count, std::byte* target) {
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t i = 0; i < count; ++i) store(value, target, offsets[i]);
 }
 
@@ -112,7 +112,7 @@ HWY_INLINE void set_ones(const OneHotPlan& plan, const Tile& tile, int32_t* hot_
 void stream_bytes(const std::byte* source, int64_t size, std::byte* target) {
   const int64_t head = std::min(bytes_until(target, kLineBytes), size);
   const int64_t tail = head + ((size - head) & -kLineBytes);
-  __builtin_prefetch(target + size - 1, 1);
+  prefetch_for_writing(target + size - 1);
   std::memcpy(target, source, static_cast<size_t>(head));
   for (int64_t i = head; i < tail; i += lane_count<uint8_t>()) {
     hn::Stream(load_vector<uint8_t>(source, i), Tag<uint8_t>(),
@@ -146,7 +146,7 @@ HWY_NOINLINE int64_t compare_planes(const OneHotPlan& plan, const Tile& tile, co
       if (last <= 0) continue;
       // The first and the last vector overlap the aligned ones between them.
       constexpr int64_t kSize = sizeof(T);
-#pragma GCC unroll 2
+      WINNOW_UNROLL(2)
       for (int64_t i = 1 + bytes_until(row + 1, lanes * kSize) / kSize; i < last; i += lanes) {
         store_vector<T>(select_values(hot_planes + i, number, on, off), row, i);
       }
@@ -170,8 +170,8 @@ HWY_NOINLINE int64_t stream_planes(const OneHotPlan& plan, const Tile tile, cons
       const int64_t head = bytes_until(row, kLineBytes) / kSize;
       const int64_t tail = head + ((tile.width - head) & -(kLineBytes / kSize));
       // The partial lines at the ends have to be read, which can happen meanwhile.
-      if (head > 0) __builtin_prefetch(row, 1);
-      if (tail < tile.width) __builtin_prefetch(row + tail, 1);
+      if (head > 0) prefetch_for_writing(row);
+      if (tail < tile.width) prefetch_for_writing(row + tail);
       for (int64_t i = head; i < tail; i += lane_count<T>()) {
         hn::Stream(select_values(hot_planes + i, number, on, off), Tag<T>(), row + i);
       }

@@ -1,5 +1,7 @@
 #include "kernels/detection/greedy_nms.hpp"
 
+#include <cmath>
+
 #include "base/arithmetic.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -97,7 +99,7 @@ int64_t offer_boxes(Suppression::Kept& state, const Box* boxes, const int32_t* c
                         std::min(y1, y2),
                         std::max(x1, x2),
                         std::max(y1, y2),
-                        __builtin_fabsf((x2 - x1) * (y2 - y1)),
+                        std::fabs((x2 - x1) * (y2 - y1)),
                         classes != nullptr ? classes[i] : 0};
     // With any other area every IoU is 0 or NaN.
     if (box.area > 0 && box.area <= std::numeric_limits<float>::max()) {

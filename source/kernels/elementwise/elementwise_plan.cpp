@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "kernels/layout/scratch_layout.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -18,7 +19,7 @@ constexpr int64_t kLongRow = 256;
 // Repeats one element along each row. It writes up to two chunks past the end.
 template <class T>
 void spread_rows(const Block block, std::byte* target, int64_t pitch) {
-  using Chunk [[gnu::vector_size(16)]] = T;
+  using Chunk = typename Packed<T>::Type;
   constexpr int64_t kLanes = sizeof(Chunk) / sizeof(T);
   for (int64_t row = 0; row < block.rows; ++row, target += pitch * int64_t{sizeof(T)}) {
     const Chunk chunk = Chunk{} + load<T>(block.data, row * block.row_stride);
@@ -33,7 +34,7 @@ void spread_rows(const Block block, std::byte* target, int64_t pitch) {
 // Copies rows of a few bytes, each in one move.
 template <size_t kBytes>
 void copy_short_rows(const Block block, int64_t size, std::byte* target, int64_t pitch) {
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t row = 0; row < block.rows; ++row) {
     std::memcpy(target + row * pitch * size, block.data + row * block.row_stride * size, kBytes);
   }

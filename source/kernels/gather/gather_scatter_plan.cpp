@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/arithmetic.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -55,7 +56,7 @@ bool copy_directly(const GatherScatterPlan::Pointers& origin, const Axis& lines,
   for (int64_t line = 0; line < lines.extent; ++line) {
     GatherScatterPlan::Pointers at = origin;
     at.advance(lines, line);
-#pragma GCC unroll 2
+    WINNOW_UNROLL(2)
     for (int64_t left = rows.extent; left > 0; --left, at.advance(rows, 1)) {
       int64_t index = load<Index>(at.indices);
       if (static_cast<uint64_t>(index) >= length) [[unlikely]] {

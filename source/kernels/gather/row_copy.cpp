@@ -1,4 +1,5 @@
 #include "kernels/gather/row_moves.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -14,7 +15,7 @@ void transfer(std::byte* indexed, std::byte* regular, int64_t size) {
 template <Direction kDirection, int kBytes>
 void copy_exactly(const RowMove& given) {
   const RowMove move = given;
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < move.count; ++i) {
     transfer<kDirection>(move.indexed + move.offsets[i], move.regular + i * move.regular_stride,
                          kBytes);
@@ -40,7 +41,7 @@ void copy_strided(const RowMove& given) {
   for (int64_t i = 0; i < move.count; ++i) {
     std::byte* indexed = move.indexed + move.offsets[i];
     std::byte* regular = move.regular + i * move.regular_stride;
-#pragma GCC unroll 2
+    WINNOW_UNROLL(2)
     for (int64_t j = 0; j < move.length; ++j) {
       transfer<kDirection>(indexed + j * move.indexed_step, regular + j * move.regular_step,
                            kBytes);

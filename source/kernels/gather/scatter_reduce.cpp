@@ -2,15 +2,10 @@
 
 #include "kernels/gather/row_moves.hpp"
 #include "kernels/keys/key_order.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
-
-// 16 bytes of T, which every CPU that Winnow serves has registers for.
-template <class T>
-struct Packed {
-  using Type [[gnu::vector_size(16)]] = T;
-};
 
 // Joiners take single values and blocks alike, so they can't use std::isnan.
 template <class Reals>
@@ -64,7 +59,7 @@ void join_rows(const RowMove move, const Joiner joiner) {
     std::byte* target = move.indexed + move.offsets[i];
     const std::byte* source = move.regular + i * move.regular_stride;
     if constexpr (kInBlocks) {
-#pragma GCC unroll 2
+      WINNOW_UNROLL(2)
       for (int64_t j = 0; j < in_blocks * kSize; j += 16) {
         join_at<typename Packed<T>::Type>(target + j, source + j, joiner);
       }

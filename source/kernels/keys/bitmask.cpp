@@ -42,7 +42,7 @@ template <class T>
 HWY_INLINE void fill_group(const Test<T>& test, const T* elements, uint64_t* words) {
   for (int64_t word = 0; word < kGroup / 64; ++word) {
     uint64_t failures = 0;
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int64_t i = 0; i < 64; i += lane_count<T>()) {
       failures |= mask_bits<T>(failing(Tag<T>(), test, elements + 64 * word + i)) << i;
     }
@@ -113,7 +113,7 @@ int64_t fill(const std::byte* bytes, int64_t count, const BitmaskRule& rule, uin
       words[left / 64] &= (uint64_t{1} << left % 64) - 1;
       if (left < 64) words[1] = 0;
     }
-    set_bits += __builtin_popcountll(words[0]) + __builtin_popcountll(words[1]);
+    set_bits += count_set_bits(words[0]) + count_set_bits(words[1]);
   }
   return set_bits;
 }
@@ -123,19 +123,19 @@ HWY_INLINE uint32_t lowest_set_bit(uint64_t word) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_BMI2_FMA)
   return static_cast<uint32_t>(_tzcnt_u64(word));
 #else
-  return static_cast<uint32_t>(__builtin_ctzll(word | uint64_t{1} << 63));
+  return static_cast<uint32_t>(std::countr_zero(word | uint64_t{1} << 63));
 #endif
 }
 
 // Writing a few positions too many costs less than a loop whose length can't be predicted.
 HWY_INLINE uint32_t* list_word(uint64_t word, uint32_t first, uint32_t* positions) {
-  uint32_t* const end = positions + __builtin_popcountll(word);
+  uint32_t* const end = positions + count_set_bits(word);
   do {
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t i = 0; i < 4; ++i, word &= word - 1) {
       store(first + lowest_set_bit(word), positions++);
       // Keeps the compiler from packing the four into a vector, which is slower.
-      asm volatile("" ::: "memory");
+      compiler_barrier();
     }
   } while (HWY_UNLIKELY(word != 0));
   return end;
@@ -149,7 +149,7 @@ HWY_INLINE bool list_eight_words(const uint64_t* source, uint32_t first, uint32_
   const Tag<uint32_t> narrow;
   auto words = load_vector<int64_t>(source);
   auto exponents = hn::Zero(Tag<uint64_t>());
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int round = 0; round < 4; ++round) {
     const auto lowest = hn::And(words, hn::Neg(words));
     words = hn::Xor(words, lowest);

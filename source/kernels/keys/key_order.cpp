@@ -1,6 +1,7 @@
 #include "kernels/keys/key_order.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace winnow::internal {
 namespace {
@@ -41,7 +42,7 @@ Order::Order(DType dtype, Prefer prefer, Nans nans)
 
 Order Order::of_keys() const {
   static_assert(WINNOW_INT64 == WINNOW_INT8 + 3);
-  return sorting(WINNOW_INT8 + __builtin_ctz(static_cast<unsigned>(size)), Prefer::largest);
+  return sorting(WINNOW_INT8 + std::countr_zero(static_cast<unsigned>(size)), Prefer::largest);
 }
 
 }  // namespace winnow::internal

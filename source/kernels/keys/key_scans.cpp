@@ -216,7 +216,7 @@ void count_smaller(const std::byte* table, int64_t length, const std::byte* keys
   for (int64_t i = 0; i < count; i += lane_count<Key>()) {
     const auto own = load_vector<Key>(keys, i);
     auto smaller = splat(Key{0});
-#pragma GCC unroll 2
+    WINNOW_UNROLL(2)
     for (int64_t entry = 0; entry < length; ++entry) {
       smaller = count_where<Key>(hn::Gt(own, splat(load<Key>(table, entry))), smaller);
     }

@@ -31,11 +31,11 @@ void sort_by_counting_ranks(const Key* keys, int64_t count, uint64_t* order) {
     const auto own = load_vector<Key>(keys, first);
     auto larger_after = hn::Zero(tag);
     auto smaller_before = hn::Zero(tag);
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t other = 0; other < first; ++other) {
       smaller_before = count_where<Key>(hn::Lt(splat(keys[other]), own), smaller_before);
     }
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t other = first; other < count; ++other) {
       larger_after = count_where<Key>(hn::Gt(splat(keys[other]), own), larger_after);
     }
@@ -55,7 +55,7 @@ void sort_by_counting_ranks(const Key* keys, int64_t count, uint64_t* order) {
 // Turns each digit's count into the rank of its first key.
 void accumulate_counts(uint32_t* counts, uint64_t digits) {
   uint32_t total = 0;
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (uint64_t digit = 0; digit < digits; ++digit) total += std::exchange(counts[digit], total);
 }
 
@@ -69,7 +69,7 @@ uint64_t* sort_by_digits(uint64_t* items, uint64_t* spare, int64_t count, int bi
   std::fill_n(counts, kPasses * digits, 0);
   for (int64_t i = 0; i < count; ++i) {
     uint64_t rest = items[i] >> 32;
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int pass = 0; pass < kPasses; ++pass, rest >>= digit_bits) {
       ++counts[pass * digits + (rest & (digits - 1))];
     }
@@ -78,7 +78,7 @@ uint64_t* sort_by_digits(uint64_t* items, uint64_t* spare, int64_t count, int bi
     const int shift = 32 + pass * digit_bits;
     if (counts[items[0] >> shift & (digits - 1)] == count) continue;
     accumulate_counts(counts, digits);
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t i = 0; i < count; ++i) {
       const uint64_t item = items[i];
       spare[counts[item >> shift & (digits - 1)]++] = item;
@@ -135,10 +135,10 @@ void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, 
     return counts[high - static_cast<uint64_t>(int64_t{keys[i]})];
   };
   std::fill_n(counts, range.width() + 1, 0);
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) ++cursor(i);
   accumulate_counts(counts, range.width() + 1);
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
 }
 
@@ -154,7 +154,7 @@ void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
   uint32_t* const low = buffers.counts;
   uint32_t* const high = low + digits;
   std::fill_n(low, 2 * digits, 0);
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t both = distance(i);
     ++low[both & (digits - 1)];
@@ -162,12 +162,12 @@ void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
   }
   accumulate_counts(low, digits);
   accumulate_counts(high, digits);
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t both = distance(i);
     buffers.spare[low[both & (digits - 1)]++] = both >> digit_bits << 32 | static_cast<uint64_t>(i);
   }
-#pragma GCC unroll 2
+  WINNOW_UNROLL(2)
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t item = buffers.spare[i];
     buffers.items[high[item >> 32]++] = item & kPositionMask;
@@ -254,9 +254,7 @@ bool sort_by_leading_bits(const Key* keys, int64_t count, KeyRange<Key> range,
   for (uint32_t first = 0; first < count; first += kGroup) {
     const Key* source = keys + first;
     int32_t* target = items + first;
-#if HWY_COMPILER_GCC_ACTUAL
-#pragma GCC ivdep
-#endif
+    WINNOW_INDEPENDENT_ITERATIONS
     for (uint32_t i = 0; i < kGroup; ++i) {
       const Distance distance =
           static_cast<Distance>(range.high) - static_cast<Distance>(source[i]);

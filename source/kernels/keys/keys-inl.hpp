@@ -102,7 +102,7 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold) {
   for (int64_t i = 0; i < count;) {
     const int64_t end = std::min(count, i + 127 * lanes);
     auto counts = splat(Key{0});
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (; i < end; i += lanes) {
       counts = count_where<Key>(hn::Gt(load_vector<Key>(keys, i), splat(threshold)), counts);
     }
@@ -159,7 +159,7 @@ HWY_INLINE Vec<Key> best_by_bits(const K& keys, const VectorSpan& span) {
   const int64_t lanes = lane_count<Key>();
   int64_t i = span.second;
   for (; i + 3 * lanes < span.last; i += 4 * lanes) {
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t vector = 0; vector < 4; ++vector) take(i + vector * lanes);
   }
   for (; i < span.last; i += lanes) take(i);
@@ -226,7 +226,7 @@ HWY_INLINE int64_t scan_for(const K& keys, const void* elements, int64_t count, 
   }
   // The match is in one of the next four vectors, and which can't be predicted.
   uint64_t first = UINT64_MAX;
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t vector = 0; vector < 4; ++vector) {
     const int64_t begin = std::min(index + vector * lanes, count - lanes);
     first = std::min(first,

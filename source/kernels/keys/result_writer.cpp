@@ -84,7 +84,7 @@ template <class Position, class T>
 void store_values(const void* positions, const std::byte* source, int64_t source_stride,
                   int64_t step, const ResultWriter::Target& given) {
   const ResultWriter::Target target = given;
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < target.count; ++i) {
     const auto position = static_cast<int64_t>(load<Position>(positions, i));
     store(load<T>(source, i * source_stride + position * step), target.data, i * target.stride);

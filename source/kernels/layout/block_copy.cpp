@@ -27,7 +27,7 @@ void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int
   const bool are_rows_closer = std::abs(block.row_stride) < std::abs(block.column_stride);
   if (std::min(block.rows, columns) >= 8 ? are_rows_closer : block.rows > columns) {
     for (int64_t column = first; column < block.columns; ++column) {
-#pragma GCC unroll 4
+      WINNOW_UNROLL(4)
       for (int64_t row = 0; row < block.rows; ++row) {
         target[row * pitch + column] =
             source[row * block.row_stride + column * block.column_stride];
@@ -36,7 +36,7 @@ void copy_elements(const Block block, int64_t first, T* HWY_RESTRICT target, int
     return;
   }
   for (int64_t row = 0; row < block.rows; ++row) {
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int64_t column = first; column < block.columns; ++column) {
       target[row * pitch + column] = source[row * block.row_stride + column * block.column_stride];
     }

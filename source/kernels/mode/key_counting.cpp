@@ -66,7 +66,7 @@ void mode_in_columns(const Columns& batch, const Order& order, std::byte* best_k
 
 template <class Key>
 void add_to_table(const Key* keys, int64_t count, Key low, uint32_t* HWY_RESTRICT counts) {
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) ++counts[int64_t{keys[i]} - low];
 }
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "platform/compiler.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -71,7 +73,7 @@ CumulativeSearch::CumulativeSearch(const CumulativeSearchPlan& plan, const float
   double* buckets = buffer_at<double>(scratch, plan.buckets_);
   std::fill_n(buckets, kBuckets, 0);
   const Digits digits(bounds_);
-#pragma GCC unroll 4
+  WINNOW_UNROLL(4)
   for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights[i];
 }
 

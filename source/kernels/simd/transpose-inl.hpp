@@ -44,7 +44,7 @@ HWY_INLINE void split(const V (&vectors)[kCount], int64_t begin, int64_t end, co
     constexpr int kHalf = kCount / 2;
     V earlier[kHalf];
     V later[kHalf];
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int i = 0; i < kHalf; ++i) {
       earlier[i] = hn::InterleaveLower(hn::DFromV<V>(), vectors[i], vectors[i + kHalf]);
       later[i] = hn::InterleaveUpper(hn::DFromV<V>(), vectors[i], vectors[i + kHalf]);
@@ -60,7 +60,7 @@ template <class T, class Visit>
 HWY_INLINE void visit_squares(const T* source, int64_t row_stride, int64_t begin, int64_t end,
                               const Visit& visit) {
   hn::Vec<SquaresTag<T>> vectors[kSide<T>];
-#pragma GCC unroll 16
+  WINNOW_UNROLL(16)
   for (int i = 0; i < kSide<T>; ++i, source += row_stride) {
     vectors[i] = load_sides(SquaresTag<T>(), source, kSide<T> * row_stride);
   }
@@ -80,7 +80,7 @@ HWY_INLINE int64_t rows_for_squares(int64_t count, int64_t length, int64_t strid
 template <class T>
 HWY_INLINE void prefetch_squares(const T* first_row, int64_t position) {
   constexpr int64_t kBytes = 16 * kSquaresWidth<T>;
-#pragma GCC unroll 8
+  WINNOW_UNROLL(8)
   for (int64_t offset = 0; offset < kBytes; offset += 64) {
     prefetch(first_row,
              kPrefetchDistance + position * int64_t{sizeof(T)} * kSquaresWidth<T> + offset);

@@ -15,9 +15,10 @@
 
 #include "base/dtype.hpp"
 #include "kernels/simd/vector_target.hpp"
+#include "platform/compiler.hpp"
 
 // A lambda does not inherit its function's instruction set.
-#define WINNOW_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+#define WINNOW_INLINE_LAMBDA HWY_ATTR WINNOW_ALWAYS_INLINE
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
@@ -135,7 +136,7 @@ HWY_INLINE uint64_t joined_mask_bits(int64_t count, const MaskAt& mask_at) {
       bits |= uint64_t{hn::GetLane(hn::SumOfLanes(tag, gathered))} << first;
     }
   } else {
-#pragma GCC unroll 4
+    WINNOW_UNROLL(4)
     for (int64_t i = 0; i + lanes <= count; i += lanes) bits |= mask_bits<T>(mask_at(i)) << i;
   }
   return bits;
@@ -156,7 +157,7 @@ HWY_INLINE uint64_t first_set(Mask mask) {
 // end of each page, and fall behind a loop that computes much.
 HWY_INLINE void prefetch(const void* address, int64_t distance) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(distance);
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  prefetch_for_reading(reinterpret_cast<const void*>(ahead));
 }
 inline constexpr int64_t kPrefetchDistance = 4096;
 
@@ -164,7 +165,7 @@ inline constexpr int64_t kPrefetchDistance = 4096;
 // level's few miss buffers to the loads.
 HWY_INLINE void prefetch_far(const void* address, int64_t distance) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(address) + static_cast<uintptr_t>(distance);
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+  prefetch_to_second_level(reinterpret_cast<const void*>(ahead));
 }
 
 // Adds 1 to the lanes where `mask` is set.

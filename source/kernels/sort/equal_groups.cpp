@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/layout/scratch_layout.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -156,7 +157,7 @@ void EqualGroups::store_sortable_bytes(const std::byte* elements, int64_t count,
     for (int64_t i = 0; i < count; ++i) {
       const auto rising =
           static_cast<uint64_t>(load<Key>(target, i) ^ std::numeric_limits<Key>::max());
-      store(static_cast<Key>(__builtin_bswap64(rising) >> (64 - 8 * sizeof(Key))), target, i);
+      store(static_cast<Key>(byte_swap(rising) >> (64 - 8 * sizeof(Key))), target, i);
     }
   });
 }
@@ -171,7 +172,7 @@ void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
     for (int64_t i = begin; i < end; ++i) {
       uint64_t prefix = 0;
       std::memcpy(&prefix, sortable + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
-      store(__builtin_bswap64(prefix), scratch + prefixes_, i);
+      store(byte_swap(prefix), scratch + prefixes_, i);
     }
   });
   sort_->run(scratch + prefixes_, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_,

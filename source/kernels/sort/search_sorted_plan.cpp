@@ -1,6 +1,7 @@
 #include "kernels/sort/search_sorted_plan.hpp"
 
 #include "kernels/layout/scratch_layout.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -15,8 +16,8 @@ struct Table {
 
 // All searches take each step together and without a branch, so their cache misses overlap.
 template <class K, class Key = typename K::Key>
-[[gnu::always_inline]] inline void bisect(const K order, const Table table, const std::byte* keys,
-                                          int64_t count, bool right, int64_t* positions) {
+WINNOW_ALWAYS_INLINE inline void bisect(const K order, const Table table, const std::byte* keys,
+                                        int64_t count, bool right, int64_t* positions) {
   const int64_t negation = right ? -1 : 0;
   std::fill_n(positions, count, 0);
   for (int64_t rest = table.length; rest > 0;) {

@@ -29,7 +29,7 @@ class ShortLists {
  public:
   // Empty, or as they were stored.
   HWY_INLINE ShortLists(const ColumnSelection::Lists& lists, int64_t slot, bool are_empty) {
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int rank = 0; rank < kRanks; ++rank) {
       const int64_t offset = rank * lists.pitch;
       held_[rank] = are_empty ? splat(C::kWorst) : load_vector<T>(lists.keys + offset, slot);
@@ -39,7 +39,7 @@ class ShortLists {
   }
 
   HWY_INLINE void store(const ColumnSelection::Lists& lists, int64_t slot) const {
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int rank = 0; rank < kRanks; ++rank) {
       store_vector<T>(held_[rank], lists.keys + rank * lists.pitch, slot);
       store_vector<Key>(positions_[rank], lists.positions + rank * lists.pitch, slot);
@@ -54,7 +54,7 @@ class ShortLists {
   // stays. Any other is replaced by the worse of the element and the entry before it.
   HWY_INLINE void insert(Vec<T> element, Vec<Key> position) {
     auto stays = C::beats(held_[kRanks - 1], element);
-#pragma GCC unroll 8
+    WINNOW_UNROLL(8)
     for (int rank = kRanks - 1; rank > 0; --rank) {
       const auto above_stays = C::beats(held_[rank - 1], element);
       positions_[rank] = hn::IfThenElse(
