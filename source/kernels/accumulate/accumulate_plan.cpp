@@ -1,7 +1,5 @@
 #include "kernels/accumulate/accumulate_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -71,11 +69,11 @@ AccumulatePlan::AccumulatePlan(const Tensor& x, int axis, const LineOperation& o
   const bool scatters = output_strides_.column != 1;
   const int64_t result_count = is_sum() ? lines_.width() : count;
   ScratchLayout layout;
-  stored_ = layout.add(gathers ? count : (scatters && narrow_ != nullptr ? result_count : 0),
-                       std::max(x.item_size(), output_size_));
-  widened_ = layout.add(widen_ != nullptr ? count : 0, working_size_);
-  results_ = layout.add(scatters || narrow_ != nullptr ? result_count : 0, working_size_);
-  spare_ = layout.add(3 * lines_.width(), working_size_);
+  stored_ = layout.add_bytes(gathers ? count : (scatters && narrow_ != nullptr ? result_count : 0),
+                             std::max(x.item_size(), output_size_));
+  widened_ = layout.add_bytes(widen_ != nullptr ? count : 0, working_size_);
+  results_ = layout.add_bytes(scatters || narrow_ != nullptr ? result_count : 0, working_size_);
+  spare_ = layout.add_bytes(3 * lines_.width(), working_size_);
   worker_size_ = layout.size();
   workers_ = executor.workers_for(static_cast<double>(x.count()) * (is_sum() ? 0.08 : 0.3));
 }
@@ -102,14 +100,15 @@ void AccumulatePlan::read(const Batch& batch, LineTile& tile, std::byte* scratch
   tile.columns = as_rows_ ? batch.length : batch.count;
   Block block{batch.data, tile.rows, input_strides_.row, tile.columns, input_strides_.column};
   if (block.column_stride != 1) {
-    copy_input_(block, scratch + stored_, tile.columns);
-    block = {scratch + stored_, tile.rows, tile.columns, tile.columns, 1};
+    copy_input_(block, stored_.in(scratch), tile.columns);
+    block = {stored_.in(scratch), tile.rows, tile.columns, tile.columns, 1};
   }
   tile.source = block.data;
   tile.source_pitch = block.row_stride;
   if (widen_ == nullptr) return;
-  convert_rows(widen_, block, lines_.item_size(), scratch + widened_, tile.columns, working_size_);
-  tile.source = scratch + widened_;
+  convert_rows(widen_, block, lines_.item_size(), widened_.in(scratch), tile.columns,
+               working_size_);
+  tile.source = widened_.in(scratch);
   tile.source_pitch = tile.columns;
 }
 
@@ -121,8 +120,9 @@ void AccumulatePlan::write(Block results, std::byte* target, std::byte* scratch)
     return;
   }
   if (narrow_ != nullptr) {
-    convert_rows(narrow_, results, working_size_, scratch + stored_, results.columns, output_size_);
-    results.data = scratch + stored_;
+    convert_rows(narrow_, results, working_size_, stored_.in(scratch), results.columns,
+                 output_size_);
+    results.data = stored_.in(scratch);
   }
   if (row_stride == 1) {
     copy_output_({results.data, results.columns, 1, results.rows, results.columns}, target,
@@ -144,14 +144,14 @@ void AccumulatePlan::run_task(int64_t task, const std::byte* data, std::byte* ou
                                      std::min(begin + part_length_, lines_.length()));
   std::byte* target = output + (batch.output_offset + part * lines_.output_step()) * output_size_;
 
-  LineTile tile{.target = target, .target_pitch = output_strides_.row, .spare = scratch + spare_};
+  LineTile tile{.target = target, .target_pitch = output_strides_.row, .spare = spare_.in(scratch)};
   read(batch, tile, scratch);
   if (output_strides_.column == 1 && narrow_ == nullptr) return kernel_(tile, operation_);
-  tile.target = scratch + results_;
+  tile.target = results_.in(scratch);
   tile.target_pitch = tile.columns;
   kernel_(tile, operation_);
   const int64_t columns = is_sum() ? batch.count : tile.columns;
-  write({scratch + results_, is_sum() ? 1 : tile.rows, columns, columns, 1}, target, scratch);
+  write({results_.in(scratch), is_sum() ? 1 : tile.rows, columns, columns, 1}, target, scratch);
 }
 
 void AccumulatePlan::run(const std::byte* data, std::byte* output, std::byte* scratch,

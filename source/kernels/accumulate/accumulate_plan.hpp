@@ -6,6 +6,7 @@
 #include "kernels/accumulate/sum_softmax.hpp"
 #include "kernels/elementwise/element_kernel.hpp"
 #include "kernels/layout/axis_lines.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -54,10 +55,10 @@ class AccumulatePlan {
 
   // Each worker's scratch.
   int workers_;
-  int64_t stored_ = 0;
-  int64_t widened_ = 0;
-  int64_t results_ = 0;
-  int64_t spare_ = 0;
+  ByteSlot stored_;
+  ByteSlot widened_;
+  ByteSlot results_;
+  ByteSlot spare_;
   int64_t worker_size_ = 0;
 };
 

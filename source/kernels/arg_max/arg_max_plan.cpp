@@ -1,7 +1,5 @@
 #include "kernels/arg_max/arg_max_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -29,17 +27,18 @@ ArgMaxPlan::ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last,
   writer_.emplace(lines_, order, is_direct_ ? result_size() : 8, index_type);
 
   ScratchLayout layout;
-  tile_ =
-      layout.add(form_ == Form::columns ? lines_.column_tile_size(segment_length_, kernels_.lanes)
-                                        : lines_.row_tile_size(segment_length_));
-  keys_ = layout.add(lines_.width(), result_size());
-  positions_ = layout.add(lines_.width(), is_direct_ ? result_size() : 8);
-  best_ = layout.add(is_direct_ ? 0 : lines_.width(), sizeof(Best));
-  forward_best_ = layout.add(last_ ? lines_.width() : 0, sizeof(Best));
+  tile_ = layout.add_bytes(form_ == Form::columns
+                               ? lines_.column_tile_size(segment_length_, kernels_.lanes)
+                               : lines_.row_tile_size(segment_length_));
+  keys_ = layout.add_bytes(lines_.width(), result_size());
+  positions_ = layout.add_bytes(lines_.width(), is_direct_ ? result_size() : 8);
+  best_ = layout.add<Best>(is_direct_ ? 0 : lines_.width());
+  forward_best_ = layout.add<Best>(last_ ? lines_.width() : 0);
   worker_size_ = layout.size();
-  if (parts_ > 1) {
-    parts_size_ = parts_ * lines_.batch_count() * lines_.width() * int64_t{sizeof(Best)};
-  }
+  ScratchLayout all;
+  workers_scratch_ = all.add_bytes(workers_, worker_size_);
+  part_results_ = all.add<Best>(parts_ > 1 ? parts_ * lines_.batch_count() * lines_.width() : 0);
+  scratch_size_ = all.size();
 }
 
 ArgMaxPlan::Form ArgMaxPlan::choose_form() const {
@@ -90,16 +89,16 @@ void ArgMaxPlan::run(const std::byte* data, const ResultOutputs& outputs, std::b
                      const Executor& executor) const {
   if (parts_ > 1) return run_in_parts(data, outputs, scratch, executor);
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
-    std::byte* own = scratch + worker * worker_size_;
+    std::byte* own = workers_scratch_.in(scratch) + worker * worker_size_;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
       if (is_direct_) {
         search_segment(batch, false, own);
-        writer_->write_across(outputs, batch, 0, own + positions_,
-                              form_ == Form::rows ? nullptr : own + keys_);
+        writer_->write_across(outputs, batch, 0, positions_.in(own),
+                              form_ == Form::rows ? nullptr : keys_.in(own));
       } else {
-        search(batch, own, buffer_at<Best>(own, best_));
-        write(batch, buffer_at<Best>(own, best_), outputs, own);
+        search(batch, own, best_.in(own));
+        write(batch, best_.in(own), outputs, own);
       }
     }
   });
@@ -107,7 +106,7 @@ void ArgMaxPlan::run(const std::byte* data, const ResultOutputs& outputs, std::b
 
 void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& outputs,
                               std::byte* scratch, const Executor& executor) const {
-  Best* results = buffer_at<Best>(scratch, workers_ * worker_size_);
+  Best* results = part_results_.in(scratch);
   const int64_t width = lines_.width();
   const auto part_begin = [&](int64_t part) {
     return start_of_part(lines_.length(), parts_, part);
@@ -118,7 +117,7 @@ void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& output
       const int64_t part = task % parts_;
       const Batch batch = lines_.batch(data, task / parts_);
       search(lines_.segment(batch, part_begin(part), part_begin(part + 1)),
-             scratch + worker * worker_size_, results + task * width);
+             workers_scratch_.in(scratch) + worker * worker_size_, results + task * width);
     }
   });
   for (int64_t index = 0; index < lines_.batch_count(); ++index) {
@@ -131,37 +130,37 @@ void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& output
         keep_better(best[line], {found.key, begin + found.index}, last_);
       }
     }
-    write(batch, best, outputs, scratch);
+    write(batch, best, outputs, workers_scratch_.in(scratch));
   }
 }
 
 // Fills the keys and positions. Columns that are searched backward count from their end.
 void ArgMaxPlan::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
   if (form_ == Form::columns) {
-    Columns columns = lines_.as_columns(segment, kernels_.lanes, scratch + tile_);
+    Columns columns = lines_.as_columns(segment, kernels_.lanes, tile_.in(scratch));
     if (backward) {
       columns.data += (columns.length - 1) * columns.step;
       columns.step = -columns.step;
     }
-    kernels_.in_columns(columns, order_, scratch + keys_, scratch + positions_);
+    kernels_.in_columns(columns, order_, keys_.in(scratch), positions_.in(scratch));
     return;
   }
-  const Rows rows = lines_.as_rows(segment, scratch + tile_);
+  const Rows rows = lines_.as_rows(segment, tile_.in(scratch));
   if (form_ == Form::short_rows) {
-    short_rows_.run(rows, segment.count, segment.length, order_, scratch + keys_,
-                    scratch + positions_);
+    short_rows_.run(rows, segment.count, segment.length, order_, keys_.in(scratch),
+                    positions_.in(scratch));
     return;
   }
   int64_t line = 0;
   if (search_long_rows_ != nullptr && !backward) {
-    line = search_long_rows_(rows, segment.count, segment.length, order_, scratch + keys_,
-                             scratch + positions_);
+    line = search_long_rows_(rows, segment.count, segment.length, order_, keys_.in(scratch),
+                             positions_.in(scratch));
   }
   for (; line < segment.count; ++line) {
     const Best best =
         kernels_.in_row(rows.data + line * rows.stride, segment.length, order_, backward);
-    store(best.key, scratch + keys_, line);
-    store(best.index, scratch + positions_, line);
+    store(best.key, keys_.in(scratch), line);
+    store(best.index, positions_.in(scratch), line);
   }
 }
 
@@ -179,10 +178,10 @@ void ArgMaxPlan::scan(const Batch& batch, bool backward, std::byte* scratch, Bes
     with_width(result_size(), [&]<class Key>(Key) {
       for (int64_t line = 0; line < batch.count; ++line) {
         const auto position =
-            static_cast<int64_t>(load<std::make_unsigned_t<Key>>(scratch + positions_, line));
-        const Best found{load<Key>(scratch + keys_, line), backward && form_ == Form::columns
-                                                               ? end - 1 - position
-                                                               : begin + position};
+            static_cast<int64_t>(load<std::make_unsigned_t<Key>>(positions_.in(scratch), line));
+        const Best found{load<Key>(keys_.in(scratch), line), backward && form_ == Form::columns
+                                                                 ? end - 1 - position
+                                                                 : begin + position};
         if (begin == 0) best[line] = found;
         keep_better(best[line], found, backward);
       }
@@ -194,7 +193,7 @@ void ArgMaxPlan::search(const Batch& batch, std::byte* scratch, Best* best) cons
   scan(batch, last_, scratch, best);
   const auto is_nan = [&](const Best& found) { return order_.is_nan(found.key); };
   if (!last_ || std::none_of(best, best + batch.count, is_nan)) return;
-  Best* first = buffer_at<Best>(scratch, forward_best_);
+  Best* first = forward_best_.in(scratch);
   scan(batch, false, scratch, first);
   for (int64_t line = 0; line < batch.count; ++line) {
     if (is_nan(best[line])) best[line] = first[line];
@@ -204,9 +203,9 @@ void ArgMaxPlan::search(const Batch& batch, std::byte* scratch, Best* best) cons
 void ArgMaxPlan::write(const Batch& batch, const Best* best, const ResultOutputs& outputs,
                        std::byte* scratch) const {
   for (int64_t line = 0; line < batch.count; ++line) {
-    store(best[line].index, scratch + positions_, line);
+    store(best[line].index, positions_.in(scratch), line);
   }
-  writer_->write_across(outputs, batch, 0, scratch + positions_);
+  writer_->write_across(outputs, batch, 0, positions_.in(scratch));
 }
 
 }  // namespace winnow::internal

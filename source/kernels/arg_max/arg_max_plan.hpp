@@ -7,6 +7,7 @@
 #include "kernels/arg_max/max_key.hpp"
 #include "kernels/arg_max/short_rows.hpp"
 #include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -17,7 +18,7 @@ class ArgMaxPlan {
   ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last, DType index_type,
              const Executor& executor);
 
-  int64_t scratch_size() const { return workers_ * worker_size_ + parts_size_; }
+  int64_t scratch_size() const { return scratch_size_; }
   void run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
            const Executor& executor) const;
 
@@ -53,14 +54,17 @@ class ArgMaxPlan {
   int64_t parts_ = 1;  // the number of parts into which threads divide each line
   std::optional<ResultWriter> writer_;
 
-  // Each worker's scratch, and after those the results of the parts.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;
-  int64_t positions_ = 0;
-  int64_t best_ = 0;
-  int64_t forward_best_ = 0;
+  // Each worker's scratch.
+  ByteSlot tile_;
+  ByteSlot keys_;
+  ByteSlot positions_;
+  ScratchSlot<Best> best_;
+  ScratchSlot<Best> forward_best_;
   int64_t worker_size_ = 0;
-  int64_t parts_size_ = 0;
+
+  ByteSlot workers_scratch_;
+  ScratchSlot<Best> part_results_;
+  int64_t scratch_size_ = 0;
 };
 
 }  // namespace winnow::internal

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -57,26 +56,26 @@ NonZeroPlan::NonZeroPlan(const Tensor& x, const Shape& dims, DType index_type,
       workers_(executor.workers_for(static_cast<double>(x.byte_size()) *
                                     (reader_.is_dense() ? 0.02 : 0.1))) {
   ScratchLayout buffer;
-  buffer.add(std::min(length_, kTileLength), std::max(x.item_size(), 4));
+  buffer.add_bytes(std::min(length_, kTileLength), std::max(x.item_size(), 4));
   buffer_size_ = buffer.size();
   ScratchLayout layout;
-  layout.add(divide_up(length_, 8));
-  starts_ = layout.add(tile_count_ + 1, sizeof(int64_t));
-  buffers_ = layout.add(std::min<int64_t>(executor.threads(), tile_count_), buffer_size_);
+  words_ = layout.add<uint64_t>(divide_up(length_, 64));
+  starts_ = layout.add<int64_t>(tile_count_ + 1);
+  buffers_ = layout.add_bytes(std::min<int64_t>(executor.threads(), tile_count_), buffer_size_);
   scratch_size_ = layout.size();
 }
 
 int64_t NonZeroPlan::count(const std::byte* data, std::byte* scratch,
                            const Executor& executor) const {
-  auto* starts = buffer_at<int64_t>(scratch, starts_);
+  auto* starts = starts_.in(scratch);
   executor.for_ranges(tile_count_, workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t tile = begin; tile < end; ++tile) {
       const int64_t first = tile * kTileLength;
       const int64_t length = std::min(kTileLength, length_ - first);
       const std::byte* elements =
-          reader_.read(data, first, length, scratch + buffers_ + worker * buffer_size_);
-      starts[tile + 1] = bitmasker_.fill(elements, length, rule_,
-                                         buffer_at<uint64_t>(scratch, 0) + tile * kTileWords);
+          reader_.read(data, first, length, buffers_.in(scratch) + worker * buffer_size_);
+      starts[tile + 1] =
+          bitmasker_.fill(elements, length, rule_, words_.in(scratch) + tile * kTileWords);
     }
   });
   starts[0] = 0;
@@ -86,13 +85,13 @@ int64_t NonZeroPlan::count(const std::byte* data, std::byte* scratch,
 
 void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* scratch,
                              int worker) const {
-  const auto* starts = buffer_at<int64_t>(scratch, starts_);
+  const auto* starts = starts_.in(scratch);
   const int64_t set_bits = starts[tile + 1] - starts[tile];
   if (set_bits == 0) return;
-  auto* steps = buffer_at<uint32_t>(scratch, buffers_ + worker * buffer_size_);
+  auto* steps = buffers_.as<uint32_t>(scratch + worker * buffer_size_);
   int64_t rest = tile * kTileLength;
-  bitmasker_.list(buffer_at<uint64_t>(scratch, 0) + tile * kTileWords,
-                  std::min(kTileLength, length_ - rest), set_bits, steps);
+  bitmasker_.list(words_.in(scratch) + tile * kTileWords, std::min(kTileLength, length_ - rest),
+                  set_bits, steps);
   for (int axis = dims_.rank() - 1; axis >= 0; --axis) {
     const int64_t offset = axis * starts[tile_count_] + starts[tile];
     std::byte* target = coordinates + offset * element_size(index_type_);
@@ -106,7 +105,7 @@ void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* sc
 
 void NonZeroPlan::write(std::byte* coordinates, std::byte* scratch,
                         const Executor& executor) const {
-  const auto set_bits = static_cast<double>(buffer_at<int64_t>(scratch, starts_)[tile_count_]);
+  const auto set_bits = static_cast<double>(starts_.in(scratch)[tile_count_]);
   const int workers = executor.workers_for(set_bits * (0.5 + 0.4 * dims_.rank()));
   executor.for_ranges(tile_count_, workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t tile = begin; tile < end; ++tile) write_tile(tile, coordinates, scratch, worker);

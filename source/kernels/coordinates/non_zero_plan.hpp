@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/keys/bitmask.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/layout/tile_reader.hpp"
 #include "parallel/executor.hpp"
 
@@ -34,8 +35,9 @@ class NonZeroPlan {
   int workers_;
   // The scratch holds the bitmask, each tile's first position in the output, and the workers'
   // buffers.
-  int64_t starts_;
-  int64_t buffers_;
+  ScratchSlot<uint64_t> words_;
+  ScratchSlot<int64_t> starts_;
+  ByteSlot buffers_;
   int64_t buffer_size_;
   int64_t scratch_size_;
 };

@@ -1,6 +1,5 @@
 #include "kernels/detection/detect_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/layout/strided_copy.hpp"
 
 namespace winnow::internal {
@@ -29,18 +28,18 @@ DetectPlan::DetectPlan(const Tensor& head, int64_t most, const Executor& executo
           executor.workers_for(2 * static_cast<double>(head.shape[0] * head.shape[2])),
           head.shape[0]))) {
   ScratchLayout worker;
-  worker.add(ranking_.scratch_size());
-  suppression_ = worker.add(Suppression::scratch_size(std::min(most, head.shape[2])));
+  ranking_scratch_ = worker.add_bytes(ranking_.scratch_size());
+  suppression_ = worker.add_bytes(Suppression::scratch_size(std::min(most, head.shape[2])));
   worker_size_ = worker.size();
 
   ScratchLayout layout;
-  layout.add(head.shape[0] * head.shape[2], head.item_size());
-  classes_ = layout.add(head.shape[0] * head.shape[2], sizeof(int32_t));
+  best_scores_ = layout.add_bytes(head.shape[0] * head.shape[2], head.item_size());
+  classes_ = layout.add<int32_t>(head.shape[0] * head.shape[2]);
   if (scores_.strides[1] != 1 || scores_.shape[1] < filter_.lanes) {
     best_.emplace(scores_, 1, order_, false, WINNOW_INT32, executor);
-    best_scratch_ = layout.add(best_->scratch_size());
+    best_scratch_ = layout.add_bytes(best_->scratch_size());
   }
-  workers_scratch_ = layout.add(workers_, worker_size_);
+  workers_scratch_ = layout.add_bytes(workers_, worker_size_);
   scratch_size_ = layout.size();
 }
 
@@ -86,7 +85,7 @@ void DetectPlan::filter_rows(const std::byte* scores, int64_t least, std::byte* 
       least - Order(scores_.dtype, Prefer::largest, Nans::lose).zero_key + order_.zero_key;
   std::byte lowest[sizeof(int64_t)];
   with_keys(order_, [&]<class K>(K) { store(K(order_).bits_of(K::kSign), lowest); });
-  fill(lowest, size, scores_.shape[0] * count, scratch, executor);
+  fill(lowest, size, scores_.shape[0] * count, best_scores_.in(scratch), executor);
 
   const int workers = executor.workers_for(static_cast<double>(scores_.byte_size()) / 50);
   executor.for_ranges(scores_.shape[0] * count, workers, [&](int64_t begin, int64_t end, int) {
@@ -99,9 +98,9 @@ void DetectPlan::filter_rows(const std::byte* scores, int64_t least, std::byte* 
         const std::byte* elements = rows.data + row * rows.stride;
         const int64_t label = search_.in_row(elements, class_count, order_, false).index;
         with_width(size, [&]<class Bits>(Bits) {
-          store(load<Bits>(elements, label), scratch, first + row);
+          store(load<Bits>(elements, label), best_scores_.in(scratch), first + row);
         });
-        store(static_cast<int32_t>(label), scratch + classes_, first + row);
+        store(static_cast<int32_t>(label), classes_.bytes_in(scratch), first + row);
       }
     }
   });
@@ -114,14 +113,15 @@ void DetectPlan::run(const std::byte* head, const DetectSettings& settings,
   if (!least) return;
   const std::byte* scores = head + kBoxFields * scores_.strides[1] * order_.size;
   if (best_) {
-    best_->run(scores, {scratch + classes_, scratch}, scratch + best_scratch_, executor);
+    best_->run(scores, {classes_.bytes_in(scratch), best_scores_.in(scratch)},
+               best_scratch_.in(scratch), executor);
   } else {
     filter_rows(scores, *least, scratch, executor);
   }
   executor.for_ranges(scores_.shape[0], workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t image = begin; image < end; ++image) {
       detect(head + image * scores_.strides[0] * order_.size, image, *least, settings, outputs,
-             scratch, scratch + workers_scratch_ + worker * worker_size_);
+             scratch, workers_scratch_.in(scratch) + worker * worker_size_);
     }
   });
 }
@@ -131,11 +131,12 @@ void DetectPlan::detect(const std::byte* head, int64_t image, int64_t least,
                         std::byte* scratch, std::byte* own) const {
   const int size = order_.size;
   const int64_t candidates = scores_.shape[2];
-  const std::byte* best_scores = scratch + image * candidates * size;
-  const int32_t* best_classes = buffer_at<int32_t>(scratch, classes_) + image * candidates;
-  Ranking ranking(ranking_, best_scores, least, std::min(most_, candidates), own);
+  const std::byte* best_scores = best_scores_.in(scratch) + image * candidates * size;
+  const int32_t* best_classes = classes_.in(scratch) + image * candidates;
+  Ranking ranking(ranking_, best_scores, least, std::min(most_, candidates),
+                  ranking_scratch_.in(own));
   Suppression suppression(suppress_, settings.iou_threshold, std::min(most_, candidates),
-                          own + suppression_);
+                          suppression_.in(own));
   int64_t result = image * most_;
   while (suppression.room() > 0) {
     const std::span positions = ranking.next(kBoxesAtOnce);

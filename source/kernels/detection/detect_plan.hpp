@@ -6,6 +6,7 @@
 #include "kernels/detection/greedy_nms.hpp"
 #include "kernels/detection/lazy_ranking.hpp"
 #include "kernels/detection/threshold_rows.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 
 namespace winnow::internal {
 
@@ -53,11 +54,13 @@ class DetectPlan {
   Suppression::Kernel suppress_;
   int workers_;
 
-  // Offsets in the scratch, which starts with each candidate's best score.
-  int64_t classes_ = 0;
-  int64_t best_scratch_ = 0;
-  int64_t workers_scratch_ = 0;
-  int64_t suppression_ = 0;  // in a worker's, after the ranking's
+  ByteSlot best_scores_;  // one for each candidate
+  ScratchSlot<int32_t> classes_;
+  ByteSlot best_scratch_;
+  ByteSlot workers_scratch_;
+  // In a worker's scratch.
+  ByteSlot ranking_scratch_;
+  ByteSlot suppression_;
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

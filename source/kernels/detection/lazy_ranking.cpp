@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -35,11 +33,11 @@ LazyRankingPlan::LazyRankingPlan(DType dtype, int64_t length)
       bitmasker_(element_size(dtype)),
       sort_(sizeof(int64_t), length) {
   ScratchLayout layout;
-  layout.add(sort_.scratch_size());
-  words_ = layout.add(Bitmasker::word_count(length), sizeof(uint64_t));
-  positions_ = layout.add(length + Bitmasker::kListSlack, sizeof(uint32_t));
-  keys_ = layout.add(length, sizeof(int64_t));
-  sample_ = layout.add(sample_size_, sizeof(int64_t));
+  sort_scratch_ = layout.add_bytes(sort_.scratch_size());
+  words_ = layout.add<uint64_t>(Bitmasker::word_count(length));
+  positions_ = layout.add<uint32_t>(length + Bitmasker::kListSlack);
+  keys_ = layout.add<int64_t>(length);
+  sample_ = layout.add<int64_t>(sample_size_);
   scratch_size_ = layout.size();
 }
 
@@ -101,30 +99,31 @@ Ranking::Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t leas
 
 int64_t Ranking::fill_bitmask_from(int64_t key) {
   return plan_.bitmasker_.fill(row_, plan_.length_, plan_.rule_from(key),
-                               buffer_at<uint64_t>(scratch_, plan_.words_));
+                               plan_.words_.in(scratch_));
 }
 
 void Ranking::take_sample() {
   const int64_t size = plan_.sample_size_;
-  auto* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
-  auto* keys = buffer_at<int64_t>(scratch_, plan_.keys_);
+  auto* positions = plan_.positions_.in(scratch_);
+  auto* keys = plan_.keys_.in(scratch_);
   // An odd spacing does not keep to one column of a grid of anchors.
   const int64_t spacing = (plan_.length_ / size - 1) | 1;
   for (int64_t i = 0; i < size; ++i) positions[i] = static_cast<uint32_t>(i * spacing);
   collect_keys(plan_.order_, row_, INT64_MIN, INT64_MAX, positions, size, keys);
-  const int64_t* order = plan_.sort_.run(scratch_ + plan_.keys_, size, scratch_);
-  auto* sample = buffer_at<int64_t>(scratch_, plan_.sample_);
+  const int64_t* order =
+      plan_.sort_.run(plan_.keys_.bytes_in(scratch_), size, plan_.sort_scratch_.in(scratch_));
+  auto* sample = plan_.sample_.in(scratch_);
   for (int64_t i = 0; i < size; ++i) sample[i] = keys[order[i]];
 }
 
 std::span<const int64_t> Ranking::sort_passing(int64_t threshold) {
-  auto* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
-  plan_.bitmasker_.list(buffer_at<uint64_t>(scratch_, plan_.words_), plan_.length_, set_bits_,
-                        positions);
+  auto* positions = plan_.positions_.in(scratch_);
+  plan_.bitmasker_.list(plan_.words_.in(scratch_), plan_.length_, set_bits_, positions);
   const int64_t count = collect_keys(plan_.order_, row_, threshold, highest_, positions, set_bits_,
-                                     buffer_at<int64_t>(scratch_, plan_.keys_));
+                                     plan_.keys_.in(scratch_));
   if (count == 0) return {};
-  int64_t* order = plan_.sort_.run(scratch_ + plan_.keys_, count, scratch_);
+  int64_t* order =
+      plan_.sort_.run(plan_.keys_.bytes_in(scratch_), count, plan_.sort_scratch_.in(scratch_));
   for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
   return {order, static_cast<size_t>(count)};
 }
@@ -134,7 +133,7 @@ std::span<const int64_t> Ranking::next_round() {
     int64_t threshold = least_;
     if (sample_rank_ > 0) {
       if (sample_rank_ < plan_.sample_size_ / 2) {
-        threshold = std::max(threshold, buffer_at<int64_t>(scratch_, plan_.sample_)[sample_rank_]);
+        threshold = std::max(threshold, plan_.sample_.in(scratch_)[sample_rank_]);
       }
       sample_rank_ *= 4;
       if (threshold > highest_) continue;

@@ -12,6 +12,7 @@
 #include "kernels/keys/bitmask.hpp"
 #include "kernels/keys/key_order.hpp"
 #include "kernels/keys/key_sort.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 
 namespace winnow::internal {
 
@@ -38,11 +39,11 @@ class LazyRankingPlan {
   int64_t sample_size_;
   Bitmasker bitmasker_;
   KeySort sort_;
-  // Offsets in the scratch, which starts with the sort's.
-  int64_t words_;
-  int64_t positions_;
-  int64_t keys_;
-  int64_t sample_;
+  ByteSlot sort_scratch_;
+  ScratchSlot<uint64_t> words_;
+  ScratchSlot<uint32_t> positions_;
+  ScratchSlot<int64_t> keys_;
+  ScratchSlot<int64_t> sample_;
   int64_t scratch_size_;
 };
 

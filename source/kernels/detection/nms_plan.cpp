@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -49,29 +47,29 @@ NmsPlan::NmsPlan(const Tensor& scores, const Executor& executor)
       workers_(executor.workers_for(estimated_time(lines_, false))),
       workers_with_threshold_(executor.workers_for(estimated_time(lines_, true))) {
   lines_.set_row_width(workers_);
-  ScratchLayout worker;
-  worker.add(ranking_.scratch_size());
-  tile_ = worker.add(lines_.row_tile_size(lines_.length()));
-  suppression_ = worker.size();
+  ranking_scratch_ = worker_layout_.add_bytes(ranking_.scratch_size());
+  tile_ = worker_layout_.add_bytes(lines_.row_tile_size(lines_.length()));
 }
 
 NmsPlan::Layout NmsPlan::layout(const SuppressionSettings& settings) const {
   const int wanted = settings.score_threshold ? workers_with_threshold_ : workers_;
   const auto workers = static_cast<int>(std::min<int64_t>(wanted, lines_.batch_count()));
-  const int64_t worker_size =
-      checked_add(suppression_, Suppression::scratch_size(settings.max_output));
+  Layout slots{.workers = workers};
+  ScratchLayout worker = worker_layout_;
+  slots.suppression = worker.add_bytes(Suppression::scratch_size(settings.max_output));
+  slots.worker_size = worker.size();
   ScratchLayout all;
-  all.add(workers, worker_size);
-  const int64_t counts = all.add(lines_.count(), sizeof(int64_t));
-  const int64_t kept = all.add(lines_.count() * settings.max_output, sizeof(uint32_t));
-  return {workers, worker_size, counts, kept, all.size()};
+  slots.workers_scratch = all.add_bytes(workers, slots.worker_size);
+  slots.counts = all.add<int64_t>(lines_.count());
+  slots.kept = all.add<uint32_t>(lines_.count() * settings.max_output);
+  slots.size = all.size();
+  return slots;
 }
 
 int64_t NmsPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
                               const SuppressionSettings& settings, std::byte* scratch,
                               uint32_t* kept) const {
-  Suppression suppression(kernel_, settings.iou_threshold, settings.max_output,
-                          scratch + suppression_);
+  Suppression suppression(kernel_, settings.iou_threshold, settings.max_output, scratch);
   while (suppression.room() > 0) {
     const std::span positions = ranking.next(kBoxesAtOnce);
     if (positions.empty()) break;
@@ -88,32 +86,32 @@ int64_t NmsPlan::select(const Tensor& boxes, const std::byte* scores,
                         const Executor& executor) const {
   const std::optional least_key = ranking_.least_key(settings.score_threshold);
   if (!least_key) return 0;
-  const Layout offsets = layout(settings);
-  auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
+  const Layout slots = layout(settings);
+  auto* counts = slots.counts.in(scratch);
   const auto work = [&](int64_t begin, int64_t end, int worker) {
-    std::byte* own = scratch + worker * offsets.worker_size;
+    std::byte* own = slots.workers_scratch.in(scratch) + worker * slots.worker_size;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(scores, index);
-      const Rows rows = lines_.as_rows(batch, own + tile_);
+      const Rows rows = lines_.as_rows(batch, tile_.in(own));
       for (int64_t i = 0; i < batch.count; ++i) {
         const int64_t line = batch.output_offset + i * lines_.output_line_stride();
         Ranking ranking(ranking_, rows.data + i * rows.stride, *least_key, settings.max_output,
-                        own);
+                        ranking_scratch_.in(own));
         counts[line] =
-            select_class(boxes, line / classes_, ranking, settings, own,
-                         buffer_at<uint32_t>(scratch, offsets.kept) + line * settings.max_output);
+            select_class(boxes, line / classes_, ranking, settings, slots.suppression.in(own),
+                         slots.kept.in(scratch) + line * settings.max_output);
       }
     }
   };
-  executor.for_ranges(lines_.batch_count(), offsets.workers, work);
+  executor.for_ranges(lines_.batch_count(), slots.workers, work);
   return std::accumulate(counts, counts + lines_.count(), int64_t{0});
 }
 
 void NmsPlan::write(const SuppressionSettings& settings, std::byte* scratch,
                     std::byte* output) const {
-  const Layout offsets = layout(settings);
-  const auto* counts = buffer_at<int64_t>(scratch, offsets.counts);
-  const auto* kept = buffer_at<uint32_t>(scratch, offsets.kept);
+  const Layout slots = layout(settings);
+  const auto* counts = slots.counts.in(scratch);
+  const auto* kept = slots.kept.in(scratch);
   auto* row = reinterpret_cast<int64_t*>(output);
   for (int64_t image = 0, images = lines_.count() / classes_; image < images; ++image) {
     for (int64_t label = 0; label < classes_; ++label, kept += settings.max_output) {

@@ -4,6 +4,7 @@
 #include "kernels/detection/greedy_nms.hpp"
 #include "kernels/detection/lazy_ranking.hpp"
 #include "kernels/layout/axis_lines.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -30,13 +31,15 @@ class NmsPlan {
   void write(const SuppressionSettings& settings, std::byte* scratch, std::byte* output) const;
 
  private:
-  // After the workers' scratch come each line's number of kept boxes, and then the boxes.
+  // The part of the scratch's layout that depends on the settings.
   struct Layout {
     int workers;
-    int64_t worker_size;
-    int64_t counts;
-    int64_t kept;
-    int64_t size;
+    int64_t worker_size = 0;
+    ByteSlot suppression{};  // in a worker's scratch
+    ByteSlot workers_scratch{};
+    ScratchSlot<int64_t> counts{};  // of each line's kept boxes
+    ScratchSlot<uint32_t> kept{};
+    int64_t size = 0;
   };
 
   Layout layout(const SuppressionSettings& settings) const;
@@ -50,9 +53,10 @@ class NmsPlan {
   Suppression::Kernel kernel_;
   int workers_;
   int workers_with_threshold_;
-  // Offsets in a worker's scratch, which starts with its ranking's.
-  int64_t tile_;
-  int64_t suppression_;
+  // A worker's scratch, as far as it is the same for all settings.
+  ScratchLayout worker_layout_;
+  ByteSlot ranking_scratch_;
+  ByteSlot tile_;
 };
 
 }  // namespace winnow::internal

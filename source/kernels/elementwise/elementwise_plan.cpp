@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -156,12 +155,12 @@ void ElementwisePlan::plan_operand(size_t index, const Types& types, ScratchLayo
   operand.is_gathered = index != kOutput && !is_dense_in_tile(index);
   if (operand.is_gathered) {
     operand.copy = block_copy_for(operand.size);
-    operand.gathered = layout.add(count, operand.size);
+    operand.gathered = layout.add_bytes(count, operand.size);
   }
   if (types.stored == types.working) return;
   operand.convert = index == kOutput ? conversion_kernel(types.working, types.stored)
                                      : conversion_kernel(types.stored, types.working);
-  operand.converted = layout.add(count, operand.working_size);
+  operand.converted = layout.add_bytes(count, operand.working_size);
 }
 
 ElementwisePlan::Tile ElementwisePlan::tile(int64_t index) const {
@@ -214,20 +213,20 @@ const std::byte* ElementwisePlan::prepare(size_t input, const std::byte* source,
                                           std::byte* scratch) const {
   const Operand& operand = operands_[input];
   if (operand.is_gathered) {
-    gather(input, first_middle_, source, tile, scratch + operand.gathered);
-    source = scratch + operand.gathered;
+    gather(input, first_middle_, source, tile, operand.gathered.in(scratch));
+    source = operand.gathered.in(scratch);
   }
   if (operand.convert == nullptr) return source;
   const int64_t count = tile.height * middle_size_ * tile.width;
-  operand.convert(scratch + operand.converted, count, source, nullptr, nullptr);
-  return scratch + operand.converted;
+  operand.convert(operand.converted.in(scratch), count, source, nullptr, nullptr);
+  return operand.converted.in(scratch);
 }
 
 bool ElementwisePlan::compute(const Inputs& inputs, std::byte* output, int64_t count,
                               std::byte* scratch) const {
   const Operand& operand = operands_[kOutput];
   if (operand.convert == nullptr) return kernel_(output, count, inputs[0], inputs[1], inputs[2]);
-  std::byte* results = scratch + operand.converted;
+  std::byte* results = operand.converted.in(scratch);
   return kernel_(results, count, inputs[0], inputs[1], inputs[2]) &&
          operand.convert(output, count, results, nullptr, nullptr);
 }

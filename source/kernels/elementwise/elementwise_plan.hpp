@@ -5,11 +5,10 @@
 #include "base/tensor.hpp"
 #include "kernels/elementwise/element_kernel.hpp"
 #include "kernels/layout/block_copy.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
-
-class ScratchLayout;
 
 class ElementwisePlan {
  public:
@@ -54,9 +53,9 @@ class ElementwisePlan {
     bool is_gathered = false;
     BlockCopy copy = nullptr;
     ElementKernel convert = nullptr;
-    // Offsets in a worker's scratch.
-    int64_t gathered = 0;
-    int64_t converted = 0;
+    // Slots in a worker's scratch.
+    ByteSlot gathered{};
+    ByteSlot converted{};
   };
   // A tile is some rows, each of all the middle axes and some columns.
   struct Tile {

@@ -3,7 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/simd/without_sve.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -312,16 +311,15 @@ KeySort::KeySort(int key_size, int64_t capacity)
          capacity);
   }
   ScratchLayout layout;
-  layout.add(capacity, sizeof(uint64_t));
-  spare_ = layout.add(capacity, sizeof(uint64_t));
+  items_ = layout.add<uint64_t>(capacity);
+  spare_ = layout.add<uint64_t>(capacity);
   const int bits = digit_bits(capacity);
-  counts_ = layout.add(divide_up(32, bits) << bits, sizeof(uint32_t));
+  counts_ = layout.add<uint32_t>(divide_up(32, bits) << bits);
   scratch_size_ = layout.size();
 }
 
 int64_t* KeySort::run(const std::byte* keys, int64_t count, std::byte* scratch) const {
-  const Buffers buffers{buffer_at<uint64_t>(scratch, 0), buffer_at<uint64_t>(scratch, spare_),
-                        buffer_at<uint32_t>(scratch, counts_)};
+  const Buffers buffers{items_.in(scratch), spare_.in(scratch), counts_.in(scratch)};
   return run(keys, count, buffers);
 }
 

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/layout/scratch_layout.hpp"
+
 namespace winnow::internal {
 
 class KeySort {
@@ -36,8 +38,9 @@ class KeySort {
 
  private:
   Kernel kernel_;
-  int64_t spare_;
-  int64_t counts_;
+  ScratchSlot<uint64_t> items_;
+  ScratchSlot<uint64_t> spare_;
+  ScratchSlot<uint32_t> counts_;
   int64_t scratch_size_;
 };
 

@@ -87,8 +87,8 @@ template <class Key>
 class HashTable {
  public:
   HashTable(const KeyCounting::Plan& plan, std::byte* scratch)
-      : slots_(buffer_at<Key>(scratch, plan.slots)),
-        counts_(buffer_at<uint32_t>(scratch, plan.counts)),
+      : slots_(plan.slots.as<Key>(scratch)),
+        counts_(plan.counts.in(scratch)),
         shift_(64 - plan.slot_bits) {
     std::fill_n(counts_, size_t{1} << plan.slot_bits, 0);
   }
@@ -119,9 +119,9 @@ class HashTable {
 
 template <class Key>
 Key mode_by_sorting(const KeyCounting::Plan& plan, std::byte* scratch) {
-  const Key* keys = buffer_at<Key>(scratch, plan.keys);
+  const Key* keys = plan.keys.as<Key>(scratch);
   const int64_t* order =
-      plan.sort->run(scratch + plan.keys, plan.length, scratch + plan.sort_scratch);
+      plan.sort->run(plan.keys.in(scratch), plan.length, plan.sort_scratch.in(scratch));
   Leader<Key> leader;
   Key previous = 0;
   uint32_t repeats = 0;
@@ -153,11 +153,7 @@ class Pieces {
 
   Pieces(const KeyCounting::Plan& plan, Store store, const std::byte* row, int64_t length,
          std::byte* scratch)
-      : plan_(plan),
-        store_(store),
-        row_(row),
-        length_(length),
-        keys_(buffer_at<Key>(scratch, plan.keys)) {}
+      : plan_(plan), store_(store), row_(row), length_(length), keys_(plan.keys.as<Key>(scratch)) {}
 
   // Calls visit(keys, count) until it returns false, and says whether it got through. Pieces have
   // even lengths, so that the last is not shorter than a vector.
@@ -213,7 +209,7 @@ HWY_NOINLINE Counts<Key> count_in_table(const KeyCounting::Plan& plan, Pieces<Ke
     return range.width() < static_cast<uint64_t>(widest);
   };
   if (!counts_all && !pieces.all(widen)) return {In::nothing};
-  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  uint32_t* counts = plan.counts.in(scratch);
   const auto size = static_cast<int64_t>(range.width() + 1);
   std::fill_n(counts, size, 0);
   if (size == 1) {
@@ -270,8 +266,9 @@ Key key_in_table(const Order& order, const Counts<Key>& counted, int64_t entry_i
 }
 
 // Returns the index of the highest count in the table, or of the last of several.
-int64_t index_of_most(const KeyCounting::Plan& plan, int64_t size, const std::byte* scratch) {
-  return plan.count_search.in_row(scratch + plan.counts, size, plan.count_order, true).index;
+int64_t index_of_most(const KeyCounting::Plan& plan, int64_t size, std::byte* scratch) {
+  return plan.count_search.in_row(plan.counts.bytes_in(scratch), size, plan.count_order, true)
+      .index;
 }
 
 template <class K>
@@ -299,8 +296,8 @@ KeyCounting::Tally tally_row(const KeyCounting::Plan& plan, const std::byte* row
                              std::byte* scratch) {
   using In = typename Counts<Key>::In;
   const Counts<Key> counted = count_row<K>(plan, row, length, scratch);
-  Key* slots = buffer_at<Key>(scratch, plan.slots);
-  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  Key* slots = plan.slots.as<Key>(scratch);
+  uint32_t* counts = plan.counts.in(scratch);
   if (counted.in == In::table) return {nullptr, counted.key, counts, counted.size};
   int64_t size = 0;
   for (int64_t i = 0; i < counted.size; ++i) {
@@ -308,7 +305,7 @@ KeyCounting::Tally tally_row(const KeyCounting::Plan& plan, const std::byte* row
     counts[size] = counts[i];
     size += counts[i] != 0 ? 1 : 0;
   }
-  return {scratch + plan.slots, 0, counts, counted.in == In::nothing ? -1 : size};
+  return {plan.slots.in(scratch), 0, counts, counted.in == In::nothing ? -1 : size};
 }
 
 // Returns nothing unless all the tallies are tables, and one table can hold them.
@@ -323,7 +320,7 @@ std::optional<int64_t> mode_of_tables(const KeyCounting::Plan& plan,
   }
   if (range.width() >= static_cast<uint64_t>(plan.widest_range)) return std::nullopt;
   const auto size = static_cast<int64_t>(range.width() + 1);
-  uint32_t* counts = buffer_at<uint32_t>(scratch, plan.counts);
+  uint32_t* counts = plan.counts.in(scratch);
   std::fill_n(counts, size, 0);
   for (const KeyCounting::Tally& tally : tallies) {
     uint32_t* sums = counts + (tally.first - range.low);
@@ -405,9 +402,8 @@ void KeyCounting::plan_counting(Plan& plan, int64_t length, bool may_sort, Scrat
   plan.slot_bits =
       static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(slots, most_slots) - 1)));
   const int64_t slot_count = int64_t{1} << plan.slot_bits;
-  plan.counts = layout.add(std::max(plan.widest_range, slot_count), sizeof(uint32_t));
-  plan.slots = layout.add(slot_count, size);
-  plan.keys = layout.add(plan.key_capacity, size);
+  plan.counts = layout.add<uint32_t>(std::max(plan.widest_range, slot_count));
+  plan.slots = layout.add_bytes(slot_count, size);
 }
 
 int64_t KeyCounting::plan_rows(int64_t length, bool may_sort) {
@@ -417,9 +413,11 @@ int64_t KeyCounting::plan_rows(int64_t length, bool may_sort) {
   }
   ScratchLayout layout;
   plan_counting(plan_, length, may_sort, layout);
+  tables_layout_ = layout;
+  plan_.keys = layout.add_bytes(plan_.key_capacity, plan_.order.size);
   if (plan_.key_capacity == length) {
     plan_.sort.emplace(plan_.order.size, length);
-    plan_.sort_scratch = layout.add(plan_.sort->scratch_size());
+    plan_.sort_scratch = layout.add_bytes(plan_.sort->scratch_size());
   }
   return layout.size();
 }
@@ -429,21 +427,24 @@ int64_t KeyCounting::plan_parts(int64_t length, int parts) {
   ScratchLayout part;
   part_plan_.emplace(plan_);
   plan_counting(*part_plan_, divide_up(length, parts), false, part);
+  part_plan_->keys = part.add_bytes(part_plan_->key_capacity, plan_.order.size);
   parts_ = parts;
   part_size_ = part.size();
-  tallies_ = plan_.keys + parts * part_size_;
-  return std::max(row_size, tallies_ + parts * int64_t{sizeof(Tally)});
+  ScratchLayout all = tables_layout_;
+  parts_scratch_ = all.add_bytes(parts, part_size_);
+  tallies_ = all.add<Tally>(parts);
+  return std::max(row_size, all.size());
 }
 
 int64_t KeyCounting::in_parts(const std::byte* row, std::byte* scratch,
                               const Executor& executor) const {
-  Tally* tallies = buffer_at<Tally>(scratch, tallies_);
+  Tally* tallies = tallies_.in(scratch);
   executor.for_ranges(parts_, parts_, [&](int64_t first_part, int64_t end_part, int) {
     for (int64_t part = first_part; part < end_part; ++part) {
       const int64_t begin = start_of_part(plan_.length, parts_, part);
       const int64_t end = start_of_part(plan_.length, parts_, part + 1);
       tallies[part] = kernels_.tally(*part_plan_, row + begin * plan_.order.size, end - begin,
-                                     scratch + plan_.keys + part * part_size_);
+                                     parts_scratch_.in(scratch) + part * part_size_);
     }
   });
   const int64_t position =

@@ -60,11 +60,11 @@ class KeyCounting {
     bool hashes = true;
     int64_t widest_range = 0;  // the widest range of keys that a table counts
     int slot_bits = 0;
-    // Offsets in the scratch.
-    int64_t keys = 0;
-    int64_t counts = 0;
-    int64_t slots = 0;
-    int64_t sort_scratch = 0;
+    // Slots in the scratch.
+    ByteSlot keys{};
+    ScratchSlot<uint32_t> counts{};
+    ByteSlot slots{};
+    ByteSlot sort_scratch{};
   };
 
   struct Kernels {
@@ -87,7 +87,9 @@ class KeyCounting {
   std::optional<Plan> part_plan_;
   int parts_ = 1;
   int64_t part_size_ = 0;
-  int64_t tallies_ = 0;
+  ScratchLayout tables_layout_;
+  ByteSlot parts_scratch_;
+  ScratchSlot<Tally> tallies_;
 };
 
 }  // namespace winnow::internal

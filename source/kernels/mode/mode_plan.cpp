@@ -1,7 +1,5 @@
 #include "kernels/mode/mode_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 
 // Preferring the smallest value gives it the largest key, which is the one that wins a tie.
@@ -19,23 +17,25 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
   if (as_columns_) {
     lines_.set_column_width(length, 4096, narrows_ ? narrow_.lanes() : search_.lanes(), workers_);
     if (narrows_) narrow_.plan(lines_, layout);
-    keys_ = layout.add(lines_.width(), x.item_size());
-    tile_ = layout.add(lines_.column_tile_size(length, search_.lanes()));
+    keys_ = layout.add_bytes(lines_.width(), x.item_size());
+    tile_ = layout.add_bytes(lines_.column_tile_size(length, search_.lanes()));
   } else {
     lines_.set_row_width(workers_);
-    tile_ = layout.add(lines_.row_tile_size(length));
+    tile_ = layout.add_bytes(lines_.row_tile_size(length));
     // A part must be long beside the tally that it leaves to be merged.
     const int64_t parts = std::min<int64_t>(workers_, length >> 17);
     in_parts_ = parts > lines_.batch_count();
-    row_scratch_ = layout.add(in_parts_ ? search_.plan_parts(length, static_cast<int>(parts))
-                                        : search_.plan_rows(length, false));
+    row_scratch_ = layout.add_bytes(in_parts_ ? search_.plan_parts(length, static_cast<int>(parts))
+                                              : search_.plan_rows(length, false));
   }
-  positions_ = layout.add(lines_.width(), sizeof(int64_t));
+  positions_ = layout.add<int64_t>(lines_.width());
   worker_size_ = layout.size();
   workers_ = static_cast<int>(in_parts_ ? 1 : std::min<int64_t>(workers_, lines_.batch_count()));
-  unfinished_ = checked_multiply(workers_, worker_size_);
-  const bool may_give_up = !as_columns_ && search_.may_give_up();
-  scratch_size_ = checked_add(unfinished_, may_give_up ? lines_.batch_count() : 0);
+  may_give_up_ = !as_columns_ && search_.may_give_up();
+  ScratchLayout all;
+  workers_scratch_ = all.add_bytes(workers_, worker_size_);
+  unfinished_ = all.add<bool>(may_give_up_ ? lines_.batch_count() : 0);
+  scratch_size_ = all.size();
 }
 
 // Rough times for one line, fitted on one machine. They choose a kernel, never a result.
@@ -52,11 +52,11 @@ double ModePlan::row_nanoseconds() const { return 40 + 1.2 * static_cast<double>
 void ModePlan::run(const std::byte* data, const ResultOutputs& outputs, ScratchSource& memory,
                    const Executor& executor) const {
   std::byte* scratch = memory.scratch(scratch_size_);
-  bool* unfinished = scratch_size_ > unfinished_ ? buffer_at<bool>(scratch, unfinished_) : nullptr;
+  bool* unfinished = may_give_up_ ? unfinished_.in(scratch) : nullptr;
   executor.for_ranges(lines_.batch_count(), workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t index = begin; index < end; ++index) {
-      const bool is_done =
-          search(lines_.batch(data, index), outputs, scratch + worker * worker_size_, executor);
+      const bool is_done = search(lines_.batch(data, index), outputs,
+                                  workers_scratch_.in(scratch) + worker * worker_size_, executor);
       if (unfinished != nullptr) unfinished[index] = !is_done;
     }
   });
@@ -66,13 +66,13 @@ void ModePlan::run(const std::byte* data, const ResultOutputs& outputs, ScratchS
 template <class SearchRow>
 bool ModePlan::search_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                            const SearchRow& search_row) const {
-  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
   for (int64_t line = 0; line < batch.count; ++line) {
     const int64_t position = search_row(rows.data + line * rows.stride);
     if (position < 0) return false;
-    store(position, scratch + positions_, line);
+    store(position, positions_.bytes_in(scratch), line);
   }
-  writer_.write_across(outputs, batch, 0, scratch + positions_);
+  writer_.write_across(outputs, batch, 0, positions_.bytes_in(scratch));
   return true;
 }
 
@@ -80,17 +80,17 @@ bool ModePlan::search(const Batch& batch, const ResultOutputs& outputs, std::byt
                       const Executor& executor) const {
   if (!as_columns_) {
     return search_rows(batch, outputs, scratch, [&](const std::byte* row) {
-      std::byte* own = scratch + row_scratch_;
+      std::byte* own = row_scratch_.in(scratch);
       return in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own);
     });
   }
   std::byte* keys = nullptr;
-  if (!narrows_ || !narrow_.run(lines_, batch, scratch + positions_, scratch)) {
-    keys = scratch + keys_;
-    search_.in_columns(lines_.as_columns(batch, search_.lanes(), scratch + tile_), keys,
-                       scratch + positions_);
+  if (!narrows_ || !narrow_.run(lines_, batch, positions_.bytes_in(scratch), scratch)) {
+    keys = keys_.in(scratch);
+    search_.in_columns(lines_.as_columns(batch, search_.lanes(), tile_.in(scratch)), keys,
+                       positions_.bytes_in(scratch));
   }
-  writer_.write_across(outputs, batch, 0, scratch + positions_, keys);
+  writer_.write_across(outputs, batch, 0, positions_.bytes_in(scratch), keys);
   return true;
 }
 
@@ -98,7 +98,7 @@ bool ModePlan::search(const Batch& batch, const ResultOutputs& outputs, std::byt
 void ModePlan::sort_the_rest(const std::byte* data, const ResultOutputs& outputs,
                              std::byte* scratch, ScratchSource& memory,
                              const Executor& executor) const {
-  const bool* unfinished = buffer_at<bool>(scratch, unfinished_);
+  const bool* unfinished = unfinished_.in(scratch);
   const int64_t count = std::count(unfinished, unfinished + lines_.batch_count(), true);
   if (count == 0) return;
   KeyCounting sorting(search_.order());
@@ -109,7 +109,7 @@ void ModePlan::sort_the_rest(const std::byte* data, const ResultOutputs& outputs
     for (int64_t index = begin; index < end; ++index) {
       if (!unfinished[index]) continue;
       search_rows(
-          lines_.batch(data, index), outputs, scratch + worker * worker_size_,
+          lines_.batch(data, index), outputs, workers_scratch_.in(scratch) + worker * worker_size_,
           [&](const std::byte* row) { return sorting.in_row(row, extra + worker * worker_bytes); });
     }
   });

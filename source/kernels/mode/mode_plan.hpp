@@ -3,6 +3,7 @@
 
 #include "base/scratch_source.hpp"
 #include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/mode/small_labels.hpp"
 #include "parallel/executor.hpp"
 
@@ -35,15 +36,18 @@ class ModePlan {
   bool as_columns_;
   ResultWriter writer_;
   int workers_;
-  bool in_parts_ = false;  // whether threads share each line
+  bool may_give_up_ = false;  // whether counting may leave a row for a sort
+  bool in_parts_ = false;     // whether threads share each line
 
-  // Offsets in a worker's scratch.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;
-  int64_t positions_ = 0;
-  int64_t row_scratch_ = 0;
+  // Slots in a worker's scratch.
+  ByteSlot tile_;
+  ByteSlot keys_;
+  ScratchSlot<int64_t> positions_;
+  ByteSlot row_scratch_;
   int64_t worker_size_ = 0;
-  int64_t unfinished_ = 0;  // after all the workers': a flag for each batch, if one may need a sort
+
+  ByteSlot workers_scratch_;
+  ScratchSlot<bool> unfinished_;  // for each batch, whether it needs a sort
   int64_t scratch_size_ = 0;
 };
 

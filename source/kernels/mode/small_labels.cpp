@@ -57,10 +57,10 @@ bool SmallLabelMode::serves(const Lines& lines) const {
 }
 
 void SmallLabelMode::plan(const Lines& lines, ScratchLayout& layout) {
-  rows_ = layout.add(lines.width() * lines.length(), sizeof(int16_t));
-  columns_ = layout.add(lines.length(), staggered_pitch(2 * lines.width()));
-  keys_ = layout.add(lines.width(), sizeof(int16_t));
-  positions_ = layout.add(lines.width(), sizeof(int16_t));
+  rows_ = layout.add<int16_t>(lines.width() * lines.length());
+  columns_ = layout.add_bytes(lines.length(), staggered_pitch(2 * lines.width()));
+  keys_ = layout.add<int16_t>(lines.width());
+  positions_ = layout.add<int16_t>(lines.width());
 }
 
 bool SmallLabelMode::run(const Lines& lines, const Batch& batch, std::byte* positions,
@@ -69,19 +69,19 @@ bool SmallLabelMode::run(const Lines& lines, const Batch& batch, std::byte* posi
   const int64_t pitch = staggered_pitch(2 * batch.count);
   if (lines.line_stride() == 1) {
     for (int64_t i = 0; i < batch.length; ++i) {
-      int16_t* plane = buffer_at<int16_t>(scratch, columns_ + i * pitch);
+      int16_t* plane = columns_.as<int16_t>(scratch + i * pitch);
       if (!narrow_(lines.segment(batch, i, i + 1).data, batch.count, fit_, plane)) return false;
     }
   } else {
-    int16_t* rows = buffer_at<int16_t>(scratch, rows_);
+    int16_t* rows = rows_.in(scratch);
     if (!narrow_(batch.data, batch.count * batch.length, fit_, rows)) return false;
-    transpose_({scratch + rows_, batch.length, 1, batch.count, batch.length}, scratch + columns_,
-               pitch / 2);
+    transpose_({rows_.bytes_in(scratch), batch.length, 1, batch.count, batch.length},
+               columns_.in(scratch), pitch / 2);
   }
-  search_.in_columns({scratch + columns_, pitch, batch.count, batch.length}, scratch + keys_,
-                     scratch + positions_);
+  search_.in_columns({columns_.in(scratch), pitch, batch.count, batch.length},
+                     keys_.bytes_in(scratch), positions_.bytes_in(scratch));
   with_width(lines.item_size(),
-             [positions, found = scratch + positions_, count = batch.count]<class T>(T) {
+             [positions, found = positions_.bytes_in(scratch), count = batch.count]<class T>(T) {
                for (int64_t line = 0; line < count; ++line)
                  store(static_cast<T>(load<int16_t>(found, line)), positions, line);
              });

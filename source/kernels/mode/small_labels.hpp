@@ -2,6 +2,7 @@
 // two or four times as many.
 #pragma once
 
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/mode/key_counting.hpp"
 
 namespace winnow::internal {
@@ -32,11 +33,11 @@ class SmallLabelMode {
   BlockCopy transpose_;
   KeyCounting search_;
 
-  // Offsets in the scratch.
-  int64_t rows_ = 0;
-  int64_t columns_ = 0;
-  int64_t keys_ = 0;
-  int64_t positions_ = 0;
+  // Slots in the scratch.
+  ScratchSlot<int16_t> rows_;
+  ByteSlot columns_;
+  ScratchSlot<int16_t> keys_;
+  ScratchSlot<int16_t> positions_;
 };
 
 }  // namespace winnow::internal

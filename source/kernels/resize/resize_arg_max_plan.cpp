@@ -1,6 +1,5 @@
 #include "kernels/resize/resize_arg_max_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/simd/vector_target.hpp"
 
 namespace winnow::internal {
@@ -58,9 +57,10 @@ ResizeArgMaxPlan::ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t widt
   workers_ = executor.workers_for(0.1 * static_cast<double>(classes) *
                                   static_cast<double>(x.shape[0] * height * width));
   ScratchLayout layout;
-  gathered_ = layout.add(2 * strip_width_ * classes, x.item_size());
-  reals_ = to_reals_ != nullptr ? layout.add(2 * strip_width_ * classes, sizeof(float)) : gathered_;
-  for (int64_t& offset : stretched_) offset = layout.add(strip_width_ * classes, sizeof(float));
+  gathered_ = layout.add_bytes(2 * strip_width_ * classes, x.item_size());
+  reals_ = to_reals_ != nullptr ? layout.add_bytes(2 * strip_width_ * classes, sizeof(float))
+                                : gathered_;
+  for (auto& slot : stretched_) slot = layout.add<float>(strip_width_ * classes);
   worker_size_ = layout.size();
   scratch_size_ = checked_multiply(workers_, worker_size_);
 }
@@ -107,16 +107,16 @@ void ResizeArgMaxPlan::stretch(const Strip& strip, const std::byte* row, float* 
   const int64_t classes = layout_.shape[1];
   const int64_t count = strip.source_count;
   with_width(layout_.item_size(), [&, class_stride = layout_.strides[1]]<class Bits>(Bits) {
-    Bits* gathered = buffer_at<Bits>(scratch, gathered_);
+    Bits* gathered = gathered_.as<Bits>(scratch);
     for (int64_t label = 0; label < classes; ++label) {
       for (int64_t i = 0; i < count; ++i)
         *gathered++ = load<Bits>(row, label * class_stride + strip.source_offsets[i]);
     }
   });
   if (to_reals_ != nullptr)
-    to_reals_(scratch + reals_, classes * count, scratch + gathered_, nullptr, nullptr);
-  bilinear_.stretch(buffer_at<float>(scratch, reals_), count,
-                    {strip.before, strip.after, strip.weights}, classes, strip.pitch, stretched);
+    to_reals_(reals_.in(scratch), classes * count, gathered_.in(scratch), nullptr, nullptr);
+  bilinear_.stretch(reals_.as<float>(scratch), count, {strip.before, strip.after, strip.weights},
+                    classes, strip.pitch, stretched);
 }
 
 void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t strip_index,
@@ -126,7 +126,7 @@ void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t s
   // Neighbouring source rows take turns in the two buffers.
   int64_t held[2] = {-1, -1};
   const auto stretched_row = [&](int64_t row) {
-    float* buffer = buffer_at<float>(scratch, stretched_[row % 2]);
+    float* buffer = stretched_[row % 2].in(scratch);
     if (held[row % 2] != row)
       stretch(strip, image + row * layout_.strides[2] * layout_.item_size(), buffer, scratch);
     held[row % 2] = row;

@@ -4,6 +4,7 @@
 
 #include "base/tensor.hpp"
 #include "kernels/elementwise/element_kernel.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/resize/bilinear.hpp"
 #include "parallel/executor.hpp"
 
@@ -54,10 +55,10 @@ class ResizeArgMaxPlan {
   int64_t strip_width_;
   int workers_;
 
-  // Offsets in a worker's scratch.
-  int64_t gathered_ = 0;
-  int64_t reals_ = 0;
-  int64_t stretched_[2] = {};
+  // Slots in a worker's scratch.
+  ByteSlot gathered_;
+  ByteSlot reals_;
+  ScratchSlot<float> stretched_[2];
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

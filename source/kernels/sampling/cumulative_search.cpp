@@ -53,24 +53,24 @@ CumulativeSearchPlan::CumulativeSearchPlan(int64_t capacity, ScratchLayout& layo
       scans_(order_),
       sort_(sizeof(float), kMostSorted),
       bitmasker_(sizeof(int32_t)),
-      keys_(layout.add(capacity, sizeof(int32_t))),
-      words_(layout.add(Bitmasker::word_count(capacity), sizeof(uint64_t))),
-      listed_(layout.add(capacity + Bitmasker::kListSlack, sizeof(uint32_t))),
-      positions_(layout.add(capacity, sizeof(uint32_t))),
-      narrowed_keys_(layout.add(capacity, sizeof(int32_t))),
-      buckets_(layout.add(2 * kBuckets, sizeof(double))),
-      sort_scratch_(layout.add(sort_.scratch_size())) {}
+      keys_(layout.add<int32_t>(capacity)),
+      words_(layout.add<uint64_t>(Bitmasker::word_count(capacity))),
+      listed_(layout.add<uint32_t>(capacity + Bitmasker::kListSlack)),
+      positions_(layout.add<uint32_t>(capacity)),
+      narrowed_keys_(layout.add<int32_t>(capacity)),
+      buckets_(layout.add<double>(2 * kBuckets)),
+      sort_scratch_(layout.add_bytes(sort_.scratch_size())) {}
 
 // The first round's buckets serve every search, so they are filled here.
 CumulativeSearch::CumulativeSearch(const CumulativeSearchPlan& plan, const float* logits,
                                    const float* weights, int64_t count, std::byte* scratch)
     : plan_(plan), weights_(weights), count_(count), scratch_(scratch) {
   plan.scans_.store(plan.order_, reinterpret_cast<const std::byte*>(logits), count,
-                    scratch + plan.keys_);
+                    plan.keys_.bytes_in(scratch));
   if (count <= kMostSorted) return;
-  bounds_ = plan.scans_.bounds(scratch + plan.keys_, count);
-  const int32_t* keys = buffer_at<int32_t>(scratch, plan.keys_);
-  double* buckets = buffer_at<double>(scratch, plan.buckets_);
+  bounds_ = plan.scans_.bounds(plan.keys_.bytes_in(scratch), count);
+  const int32_t* keys = plan.keys_.in(scratch);
+  double* buckets = plan.buckets_.in(scratch);
   std::fill_n(buckets, kBuckets, 0);
   const Digits digits(bounds_);
   WINNOW_UNROLL(4)
@@ -78,12 +78,12 @@ CumulativeSearch::CumulativeSearch(const CumulativeSearchPlan& plan, const float
 }
 
 CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
-  const int32_t* keys = buffer_at<int32_t>(scratch_, plan_.keys_);
-  int32_t* narrowed = buffer_at<int32_t>(scratch_, plan_.narrowed_keys_);
-  uint64_t* words = buffer_at<uint64_t>(scratch_, plan_.words_);
-  uint32_t* listed = buffer_at<uint32_t>(scratch_, plan_.listed_);
-  uint32_t* positions = buffer_at<uint32_t>(scratch_, plan_.positions_);
-  double* const first_buckets = buffer_at<double>(scratch_, plan_.buckets_);
+  const int32_t* keys = plan_.keys_.in(scratch_);
+  int32_t* narrowed = plan_.narrowed_keys_.in(scratch_);
+  uint64_t* words = plan_.words_.in(scratch_);
+  uint32_t* listed = plan_.listed_.in(scratch_);
+  uint32_t* positions = plan_.positions_.in(scratch_);
+  double* const first_buckets = plan_.buckets_.in(scratch_);
   double* buckets = first_buckets;
   KeyBounds bounds = bounds_;
   int64_t count = count_;
@@ -116,7 +116,7 @@ CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
   const int64_t* order = count > kMostSorted
                              ? nullptr
                              : plan_.sort_.run(reinterpret_cast<const std::byte*>(keys), count,
-                                               scratch_ + plan_.sort_scratch_);
+                                               plan_.sort_scratch_.in(scratch_));
   const auto position_at = [&](int64_t i) { return positions[order != nullptr ? order[i] : i]; };
   const int64_t position = position_at(walk(
       count, [&](int64_t i) { return weights_[position_at(i)]; }, target, before));

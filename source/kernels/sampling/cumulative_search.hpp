@@ -21,14 +21,14 @@ class CumulativeSearchPlan {
   KeyScans scans_;
   KeySort sort_;
   Bitmasker bitmasker_;
-  // Offsets in the scratch.
-  int64_t keys_;
-  int64_t words_;
-  int64_t listed_;
-  int64_t positions_;
-  int64_t narrowed_keys_;
-  int64_t buckets_;
-  int64_t sort_scratch_;
+  // Slots in the scratch.
+  ScratchSlot<int32_t> keys_;
+  ScratchSlot<uint64_t> words_;
+  ScratchSlot<uint32_t> listed_;
+  ScratchSlot<uint32_t> positions_;
+  ScratchSlot<int32_t> narrowed_keys_;
+  ScratchSlot<double> buckets_;
+  ByteSlot sort_scratch_;
 };
 
 class CumulativeSearch {

@@ -37,16 +37,16 @@ SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor&
   const int64_t length = lines_.length();
   lines_.set_row_width(workers_);
   workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
-  tile_ = layout_.add(lines_.row_tile_size(length));
+  tile_ = layout_.add_bytes(lines_.row_tile_size(length));
   if (candidates > 0 && candidates < length) {
     selection_.emplace(order_, length, candidates, candidates);
-    selection_scratch_ = layout_.add(selection_->scratch_size());
+    selection_scratch_ = layout_.add_bytes(selection_->scratch_size());
   }
-  logits_ = layout_.add(candidates, sizeof(float));
-  weights_ = layout_.add(candidates, sizeof(float));
-  indices_ = layout_.add(candidates, sizeof(int64_t));
-  words_ = layout_.add(Bitmasker::word_count(candidates), sizeof(uint64_t));
-  positions_ = layout_.add(candidates + Bitmasker::kListSlack, sizeof(uint32_t));
+  logits_ = layout_.add<float>(candidates);
+  weights_ = layout_.add<float>(candidates);
+  indices_ = layout_.add<int64_t>(candidates);
+  words_ = layout_.add<uint64_t>(Bitmasker::word_count(candidates));
+  positions_ = layout_.add<uint32_t>(candidates + Bitmasker::kListSlack);
 }
 
 std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& uniform,
@@ -71,7 +71,7 @@ std::optional<int64_t> SamplePlan::run(const std::byte* logits, const Tensor& un
     std::byte* own = scratch + worker * layout_.size();
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(logits, index);
-      const Rows rows = lines_.as_rows(batch, own + tile_);
+      const Rows rows = lines_.as_rows(batch, tile_.in(own));
       for (int64_t line = 0; line < batch.count; ++line) {
         sample_row(rows.data + line * rows.stride,
                    batch.output_offset + line * lines_.output_line_stride(), own);
@@ -91,7 +91,7 @@ std::optional<SamplePlan::Draw> SamplePlan::greedy(const std::byte* row) const {
 SamplePlan::Tokens SamplePlan::below_best(const std::byte* row, const int64_t* indices,
                                           int64_t count, std::byte* scratch) const {
   const auto best = load<double>(row, search_.in_row(row, lines_.length(), order_, false).index);
-  float* logits = buffer_at<float>(scratch, logits_);
+  float* logits = logits_.in(scratch);
   for (int64_t i = 0; i < count; ++i) {
     const auto logit = load<double>(row, indices != nullptr ? indices[i] : i);
     logits[i] = logit == HUGE_VAL && best == HUGE_VAL ? 0 : static_cast<float>(logit - best);
@@ -101,15 +101,16 @@ SamplePlan::Tokens SamplePlan::below_best(const std::byte* row, const int64_t* i
 
 SamplePlan::Tokens SamplePlan::whole_row(const std::byte* row, std::byte* scratch) const {
   if (dtype_ == WINNOW_FLOAT64) return below_best(row, nullptr, lines_.length(), scratch);
-  if (to_reals_ != nullptr) to_reals_(scratch + logits_, lines_.length(), row, nullptr, nullptr);
-  return {reinterpret_cast<const float*>(to_reals_ != nullptr ? scratch + logits_ : row), nullptr,
-          lines_.length()};
+  if (to_reals_ != nullptr)
+    to_reals_(logits_.bytes_in(scratch), lines_.length(), row, nullptr, nullptr);
+  return {reinterpret_cast<const float*>(to_reals_ != nullptr ? logits_.bytes_in(scratch) : row),
+          nullptr, lines_.length()};
 }
 
 SamplePlan::Tokens SamplePlan::best_of_row(const std::byte* row, std::byte* scratch) const {
-  const Candidates best = selection_->run(row, lines_.length(), scratch + selection_scratch_);
+  const Candidates best = selection_->run(row, lines_.length(), selection_scratch_.in(scratch));
   if (dtype_ == WINNOW_FLOAT64) return below_best(row, best.indices, best.count, scratch);
-  float* logits = buffer_at<float>(scratch, logits_);
+  float* logits = logits_.in(scratch);
   for (int64_t i = 0; i < best.count; ++i) {
     logits[i] = static_cast<float>(load_real(dtype_, row + best.indices[i] * order_.size));
   }
@@ -123,7 +124,7 @@ std::optional<float> SamplePlan::finite_best(Tokens& tokens, std::byte* scratch)
       tokens.logits[real_search_.in_row(bytes, tokens.count, real_order_, false).index];
   if (!can_be_best(best)) return std::nullopt;
   if (best < HUGE_VALF) return best;
-  float* logits = buffer_at<float>(scratch, logits_);
+  float* logits = logits_.in(scratch);
   for (int64_t i = 0; i < tokens.count; ++i) logits[i] = tokens.logits[i] == best ? 0 : -HUGE_VALF;
   tokens.logits = logits;
   return 0.0F;
@@ -131,15 +132,15 @@ std::optional<float> SamplePlan::finite_best(Tokens& tokens, std::byte* scratch)
 
 // Drops the tokens that weigh less than `least`, if it must or if that halves their number.
 void SamplePlan::drop_light(Tokens& tokens, float least, bool must, std::byte* scratch) const {
-  uint64_t* words = buffer_at<uint64_t>(scratch, words_);
+  uint64_t* words = words_.in(scratch);
   const BitmaskRule heavy{UINT32_MAX, std::bit_cast<uint32_t>(least), INT32_MAX};
-  const int64_t count = bitmasker_.fill(scratch + weights_, tokens.count, heavy, words);
+  const int64_t count = bitmasker_.fill(weights_.bytes_in(scratch), tokens.count, heavy, words);
   if (!must && count > tokens.count / 2) return;
-  uint32_t* positions = buffer_at<uint32_t>(scratch, positions_);
+  uint32_t* positions = positions_.in(scratch);
   bitmasker_.list(words, tokens.count, count, positions);
-  float* logits = buffer_at<float>(scratch, logits_);
-  float* weights = buffer_at<float>(scratch, weights_);
-  int64_t* indices = buffer_at<int64_t>(scratch, indices_);
+  float* logits = logits_.in(scratch);
+  float* weights = weights_.in(scratch);
+  int64_t* indices = indices_.in(scratch);
   for (int64_t i = 0; i < count; ++i) {
     logits[i] = tokens.logits[positions[i]];
     weights[i] = weights[positions[i]];
@@ -151,7 +152,7 @@ void SamplePlan::drop_light(Tokens& tokens, float least, bool must, std::byte* s
 // Weighs the tokens up to the one at `last` in TopK's order anew, and the later ones as 0.
 double SamplePlan::weigh_survivors(const Tokens& tokens, float best, int64_t last,
                                    double temperature, std::byte* scratch) const {
-  float* weights = buffer_at<float>(scratch, weights_);
+  float* weights = weights_.in(scratch);
   weigh_(tokens.logits, tokens.count, best, scale_for(temperature), weights);
   const float least = tokens.logits[last];
   double mass = 0;
@@ -170,7 +171,7 @@ std::optional<SamplePlan::Draw> SamplePlan::draw(Tokens tokens, double uniform,
   if (!best) return std::nullopt;
   const bool filters = settings.top_p < 1 || settings.min_p > 0;
   const bool reweighs = filters && settings.temperature_last && settings.temperature != 1;
-  float* weights = buffer_at<float>(scratch, weights_);
+  float* weights = weights_.in(scratch);
   double mass = weigh_(tokens.logits, tokens.count, *best,
                        scale_for(reweighs ? 1 : settings.temperature), weights);
 

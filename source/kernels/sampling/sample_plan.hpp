@@ -6,6 +6,7 @@
 #include "kernels/arg_max/max_key.hpp"
 #include "kernels/elementwise/element_kernel.hpp"
 #include "kernels/keys/bitmask.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/sampling/cumulative_search.hpp"
 #include "kernels/sampling/token_weights.hpp"
 #include "kernels/top_k/rows.hpp"
@@ -83,13 +84,13 @@ class SamplePlan {
   // A worker's scratch.
   ScratchLayout layout_;
   CumulativeSearchPlan cumulative_search_;
-  int64_t tile_ = 0;
-  int64_t selection_scratch_ = 0;
-  int64_t logits_ = 0;
-  int64_t weights_ = 0;
-  int64_t indices_ = 0;
-  int64_t words_ = 0;
-  int64_t positions_ = 0;
+  ByteSlot tile_;
+  ByteSlot selection_scratch_;
+  ScratchSlot<float> logits_;
+  ScratchSlot<float> weights_;
+  ScratchSlot<int64_t> indices_;
+  ScratchSlot<uint64_t> words_;
+  ScratchSlot<uint32_t> positions_;
 };
 
 }  // namespace winnow::internal

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -33,18 +32,18 @@ EqualGroups::EqualGroups(DType dtype, int64_t count, int64_t width, const Execut
                 executor);
   ScratchLayout layout;
   if (width != 1) {
-    sortable_ = layout.add(count * width, order_.size);
-    prefixes_ = layout.add(count, sizeof(uint64_t));
+    sortable_ = layout.add_bytes(count * width, order_.size);
+    prefixes_ = layout.add<uint64_t>(count);
   }
-  sorted_ = layout.add(count, element_size(sorted_type));
-  members_ = layout.add(count, sizeof(uint32_t));
+  sorted_ = layout.add_bytes(count, element_size(sorted_type));
+  members_ = layout.add<uint32_t>(count);
   // The sort is over before the rest is written.
   ScratchLayout sorting = layout;
-  sort_scratch_ = sorting.add(sort_->scratch_size());
-  changes_ = layout.add(count);
-  slot_of_ = layout.add(count, sizeof(uint32_t));
-  slots_ = layout.add(count, sizeof(Slot));
-  spare_ = layout.add(2 * count, sizeof(uint32_t));
+  sort_scratch_ = sorting.add_bytes(sort_->scratch_size());
+  changes_ = layout.add<uint8_t>(count);
+  slot_of_ = layout.add<uint32_t>(count);
+  slots_ = layout.add<Slot>(count);
+  spare_ = layout.add<uint32_t>(2 * count);
   scratch_size_ = std::max(sorting.size(), layout.size());
 }
 
@@ -102,7 +101,7 @@ Groups EqualGroups::count_in_table(const std::byte* data, KeyBounds bounds, Scra
       static_cast<int>(std::clamp<int64_t>(std::min(count_ / 2, table_size_) / size, 1, workers_));
   // The other parts' tables are spare once they have been added to the first.
   const int64_t slot_count = std::max(parts, 2) * (size + kTableGap);
-  Slot* slots = buffer_at<Slot>(memory.extra_scratch(slot_count * int64_t{sizeof(Slot)}), 0);
+  Slot* slots = reinterpret_cast<Slot*>(memory.extra_scratch(slot_count * int64_t{sizeof(Slot)}));
   for_parts(parts, executor, [&](int64_t part, int64_t begin, int64_t end) {
     Slot* table = slots + part * (size + kTableGap);
     std::memset(table, 0, static_cast<size_t>(size) * sizeof(Slot));
@@ -131,14 +130,15 @@ Groups EqualGroups::count_in_table(const std::byte* data, KeyBounds bounds, Scra
 
 void EqualGroups::sort_elements(const std::byte* data, std::byte* scratch,
                                 const Executor& executor) const {
-  sort_->run(data, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_, executor);
-  auto* changes = buffer_at<uint8_t>(scratch, changes_);
+  sort_->run(data, {members_.bytes_in(scratch), sorted_.in(scratch)}, sort_scratch_.in(scratch),
+             executor);
+  auto* changes = changes_.in(scratch);
   changes[0] = 1;
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
     KeyScans::Tile tile;
     for (begin = std::max<int64_t>(begin, 1); begin < end; begin += kTile - 1) {
       const int64_t count = std::min(end - begin, kTile - 1);
-      scans_.store(order_, scratch + sorted_ + (begin - 1) * order_.size, count + 1, tile.keys);
+      scans_.store(order_, sorted_.in(scratch) + (begin - 1) * order_.size, count + 1, tile.keys);
       with_width(order_.size, [&tile, count, differs = changes + begin]<class Key>(Key) {
         for (int64_t i = 0; i < count; ++i) {
           differs[i] = load<Key>(tile.keys, i) != load<Key>(tile.keys, i + 1) ? 1 : 0;
@@ -166,21 +166,21 @@ void EqualGroups::store_sortable_bytes(const std::byte* elements, int64_t count,
 void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
                               const Executor& executor) const {
   const int64_t bytes = width_ * order_.size;
-  std::byte* sortable = scratch + sortable_;
+  std::byte* sortable = sortable_.in(scratch);
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
     store_sortable_bytes(data + begin * bytes, (end - begin) * width_, sortable + begin * bytes);
     for (int64_t i = begin; i < end; ++i) {
       uint64_t prefix = 0;
       std::memcpy(&prefix, sortable + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
-      store(byte_swap(prefix), scratch + prefixes_, i);
+      store(byte_swap(prefix), prefixes_.bytes_in(scratch), i);
     }
   });
-  sort_->run(scratch + prefixes_, {scratch + members_, scratch + sorted_}, scratch + sort_scratch_,
-             executor);
+  sort_->run(prefixes_.bytes_in(scratch), {members_.bytes_in(scratch), sorted_.in(scratch)},
+             sort_scratch_.in(scratch), executor);
 
-  const auto* prefixes = buffer_at<uint64_t>(scratch, sorted_);
-  auto* members = buffer_at<uint32_t>(scratch, members_);
-  auto* changes = buffer_at<uint8_t>(scratch, changes_);
+  const auto* prefixes = sorted_.as<uint64_t>(scratch);
+  auto* members = members_.in(scratch);
+  auto* changes = changes_.in(scratch);
   const auto compare = [&](uint32_t a, uint32_t b) {
     return std::memcmp(sortable + a * bytes, sortable + b * bytes, static_cast<size_t>(bytes));
   };
@@ -204,8 +204,8 @@ void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
 
 Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
                                   const Executor& executor) const {
-  const auto* changes = buffer_at<uint8_t>(scratch, changes_);
-  const auto* members = buffer_at<uint32_t>(scratch, members_);
+  const auto* changes = changes_.in(scratch);
+  const auto* members = members_.in(scratch);
   int64_t groups_before[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
     groups_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
@@ -214,8 +214,8 @@ Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
   for (int part = 0; part < workers_; ++part)
     group_count += std::exchange(groups_before[part], group_count);
 
-  Slot* slots = buffer_at<Slot>(scratch, slots_);
-  auto* slot_of = buffer_at<uint32_t>(scratch, slot_of_);
+  Slot* slots = slots_.in(scratch);
+  auto* slot_of = slot_of_.in(scratch);
   for_parts(workers_, executor,
             [=, &groups_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
               while (begin < limit && changes[begin] == 0) ++begin;
@@ -229,7 +229,7 @@ Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
                 if (with_members) slot_of[members[i]] = static_cast<uint32_t>(group);
               }
             });
-  return {slots, group_count, slot_of, {}, buffer_at<uint32_t>(scratch, spare_), 2 * count_};
+  return {slots, group_count, slot_of, {}, spare_.in(scratch), 2 * count_};
 }
 
 void EqualGroups::look_up(const Groups& groups, const std::byte* data, int64_t* target,

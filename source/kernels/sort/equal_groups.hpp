@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/scratch_source.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/sort/sort_plan.hpp"
 
 namespace winnow::internal {
@@ -56,16 +57,16 @@ class EqualGroups {
   int workers_;
   std::optional<SortPlan> sort_;
 
-  // Offsets in the scratch of a sort.
-  int64_t slots_ = 0;
-  int64_t spare_ = 0;
-  int64_t sortable_ = 0;
-  int64_t prefixes_ = 0;
-  int64_t sorted_ = 0;
-  int64_t members_ = 0;  // in sorted order
-  int64_t changes_ = 0;  // 1 where a member differs from the one before
-  int64_t slot_of_ = 0;
-  int64_t sort_scratch_ = 0;
+  // Slots in the scratch of a sort.
+  ScratchSlot<Slot> slots_;
+  ScratchSlot<uint32_t> spare_;
+  ByteSlot sortable_;
+  ScratchSlot<uint64_t> prefixes_;
+  ByteSlot sorted_;
+  ScratchSlot<uint32_t> members_;  // in sorted order
+  ScratchSlot<uint8_t> changes_;   // 1 where a member differs from the one before
+  ScratchSlot<uint32_t> slot_of_;
+  ByteSlot sort_scratch_;
   int64_t scratch_size_ = 0;
 };
 

@@ -1,7 +1,5 @@
 #include "kernels/sort/kth_value_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -27,7 +25,7 @@ KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_win
   ScratchLayout layout;
   if (as_columns_) {
     lines_.set_column_width(length, 4096, scans_.lanes, workers_);
-    tile_ = layout.add(lines_.column_tile_size(length, scans_.lanes));
+    tile_ = layout.add_bytes(lines_.column_tile_size(length, scans_.lanes));
   } else {
     lines_.set_row_width(workers_);
     if (length >= kLongRow) {
@@ -37,12 +35,12 @@ KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_win
         part_workers_ = executor.workers_for(row_nanoseconds());
       }
     }
-    tile_ = layout.add(lines_.row_tile_size(length));
-    keys_ = layout.add(length, order_.size);
-    spare_ = layout.add(checked_add(length, parts_ * kMaxVectorBytes), order_.size);
-    part_results_ = layout.add(parts_, sizeof(Part));
+    tile_ = layout.add_bytes(lines_.row_tile_size(length));
+    keys_ = layout.add_bytes(length, order_.size);
+    spare_ = layout.add_bytes(checked_add(length, parts_ * kMaxVectorBytes), order_.size);
+    part_results_ = layout.add<Part>(parts_);
   }
-  positions_ = layout.add(lines_.width(), sizeof(int64_t));
+  positions_ = layout.add<int64_t>(lines_.width());
   worker_size_ = layout.size();
   workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
   scratch_size_ = checked_multiply(workers_, worker_size_);
@@ -69,33 +67,33 @@ void KthValuePlan::run(const std::byte* data, const ResultOutputs& outputs, std:
     for (; first < end; ++first) {
       const Batch batch = lines_.batch(data, first);
       search(batch, own, executor);
-      writer_.write_across(outputs, batch, 0, own + positions_);
+      writer_.write_across(outputs, batch, 0, positions_.bytes_in(own));
     }
   });
 }
 
 void KthValuePlan::search(const Batch& batch, std::byte* scratch, const Executor& executor) const {
   if (as_columns_) {
-    scans_.rank_in_columns(lines_.as_columns(batch, scans_.lanes, scratch + tile_), order_, rank_,
-                           nan_wins_, scratch + positions_);
+    scans_.rank_in_columns(lines_.as_columns(batch, scans_.lanes, tile_.in(scratch)), order_, rank_,
+                           nan_wins_, positions_.bytes_in(scratch));
     return;
   }
-  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
   for (int64_t line = 0; line < batch.count; ++line) {
     const std::byte* row = rows.data + line * rows.stride;
     store(parts_ > 0 ? in_long_row(row, scratch, executor) : in_row(row, scratch),
-          scratch + positions_, line);
+          positions_.bytes_in(scratch), line);
   }
 }
 
 int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch) const {
   const int64_t length = lines_.length();
-  std::byte* keys = scratch + keys_;
+  std::byte* keys = keys_.in(scratch);
   scans_.store(order_, row, length, keys);
   const KeyBounds bounds = scans_.bounds(keys, length);
   RankedKey wanted = nan_wins_ && order_.is_nan(bounds.low)
                          ? RankedKey{bounds.low, 0}
-                         : scans_.at_rank(keys, length, bounds, rank_, scratch + spare_);
+                         : scans_.at_rank(keys, length, bounds, rank_, spare_.in(scratch));
   return scans_.find(keys, length, wanted);
 }
 
@@ -103,7 +101,7 @@ int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch) const {
 // misled, a second pass keeps the side where the key then must be.
 int64_t KthValuePlan::in_long_row(const std::byte* row, std::byte* scratch,
                                   const Executor& executor) const {
-  Part* parts = buffer_at<Part>(scratch, part_results_);
+  Part* parts = part_results_.in(scratch);
   for (KeyBounds bracket = bracket_from_sample(row, scratch);;) {
     executor.for_ranges(parts_, part_workers_, [&](int64_t part, int64_t end, int) {
       for (; part < end; ++part) {
@@ -128,8 +126,8 @@ int64_t KthValuePlan::in_long_row(const std::byte* row, std::byte* scratch,
 
 KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scratch) const {
   const int64_t gap = lines_.length() / kSample;
-  std::byte* keys = scratch + keys_;
-  std::byte* spare = scratch + spare_;
+  std::byte* keys = keys_.in(scratch);
+  std::byte* spare = spare_.in(scratch);
   with_width(order_.size, [&]<class T>(T) {
     for (int64_t i = 0; i < kSample; ++i) {
       // Uneven steps, so that periodic data is sampled fairly.
@@ -168,8 +166,8 @@ KthValuePlan::Part KthValuePlan::filter(const std::byte* row, int64_t part, KeyB
 
 // `rank` counts among the keys that were kept.
 int64_t KthValuePlan::among_filtered(const std::byte* row, int64_t rank, std::byte* scratch) const {
-  const Part* parts = buffer_at<Part>(scratch, part_results_);
-  std::byte* keys = scratch + keys_;
+  const Part* parts = part_results_.in(scratch);
+  std::byte* keys = keys_.in(scratch);
   int64_t count = 0;
   for (int64_t part = 0; part < parts_; count += parts[part++].within) {
     std::copy_n(filtered(part, scratch), parts[part].within * order_.size,
@@ -199,7 +197,7 @@ int64_t KthValuePlan::part_begin(int64_t part) const {
 }
 
 std::byte* KthValuePlan::filtered(int64_t part, std::byte* scratch) const {
-  return scratch + spare_ + (part_begin(part) + part * kMaxVectorBytes) * order_.size;
+  return spare_.in(scratch) + (part_begin(part) + part * kMaxVectorBytes) * order_.size;
 }
 
 }  // namespace winnow::internal

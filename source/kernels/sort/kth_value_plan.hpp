@@ -3,6 +3,7 @@
 
 #include "kernels/keys/key_scans.hpp"
 #include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "parallel/executor.hpp"
 
 namespace winnow::internal {
@@ -49,12 +50,12 @@ class KthValuePlan {
   int part_workers_ = 1;  // that share one line
   int64_t parts_ = 0;     // of a long row
 
-  // Offsets in a worker's scratch.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;
-  int64_t spare_ = 0;
-  int64_t part_results_ = 0;
-  int64_t positions_ = 0;
+  // Slots in a worker's scratch.
+  ByteSlot tile_;
+  ByteSlot keys_;
+  ByteSlot spare_;
+  ScratchSlot<Part> part_results_;
+  ScratchSlot<int64_t> positions_;
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

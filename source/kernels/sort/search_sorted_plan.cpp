@@ -1,6 +1,5 @@
 #include "kernels/sort/search_sorted_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -50,10 +49,10 @@ SearchSortedPlan::SearchSortedPlan(const Tensor& tables, const Tensor& x, bool r
       workers_(executor.workers_for(static_cast<double>(count_) * (counts_ ? 1 : 8))) {
   const int64_t table_room = converts_ ? length_ : 0;
   ScratchLayout layout;
-  tile_ = layout.add(std::max(kTile, table_room), order_.size);
-  keys_ = layout.add(kTile, order_.size);
-  table_keys_ = layout.add(table_room, order_.size);
-  positions_ = layout.add(kTile, sizeof(int64_t));
+  tile_ = layout.add_bytes(std::max(kTile, table_room), order_.size);
+  keys_ = layout.add_bytes(kTile, order_.size);
+  table_keys_ = layout.add_bytes(table_room, order_.size);
+  positions_ = layout.add<int64_t>(kTile);
   worker_size_ = layout.size();
 }
 
@@ -65,10 +64,10 @@ void SearchSortedPlan::run(const Tensor& tables, const std::byte* x, std::byte* 
         for (int64_t converted = -1; tile < end; ++tile) {
           const int64_t begin = tile * kTile;
           const int64_t count = std::min(count_ - begin, kTile);
-          scans_.store(order_, reader_.read(x, begin, count, own + tile_), count, own + keys_);
+          scans_.store(order_, reader_.read(x, begin, count, tile_.in(own)), count, keys_.in(own));
           search_tile(tables, begin, count, converted, own);
           writer_.write_along({indices, nullptr}, {.output_offset = begin}, 0, nullptr,
-                              own + positions_, count);
+                              positions_.bytes_in(own), count);
         }
       });
 }
@@ -76,20 +75,20 @@ void SearchSortedPlan::run(const Tensor& tables, const std::byte* x, std::byte* 
 // `converted` is the number of the table whose keys are in the scratch.
 void SearchSortedPlan::search_tile(const Tensor& tables, int64_t begin, int64_t count,
                                    int64_t& converted, std::byte* scratch) const {
-  std::byte* table_keys = scratch + table_keys_;
+  std::byte* table_keys = table_keys_.in(scratch);
   for (int64_t done = 0, number = begin / queries_per_table_; done < count; ++number) {
     const int64_t piece = std::min(count, (number + 1) * queries_per_table_ - begin) - done;
     if (converts_ && length_ > 0 && converted != number) {
       scans_.store(order_,
-                   table_reader_.read(tables.data, number * length_, length_, scratch + tile_),
+                   table_reader_.read(tables.data, number * length_, length_, tile_.in(scratch)),
                    length_, table_keys);
       converted = number;
     }
-    const std::byte* keys = scratch + keys_ + done * order_.size;
-    int64_t* positions = buffer_at<int64_t>(scratch, positions_) + done;
+    const std::byte* keys = keys_.in(scratch) + done * order_.size;
+    int64_t* positions = positions_.in(scratch) + done;
     if (counts_) {
       scans_.count_smaller(table_keys, length_, keys, piece, right_,
-                           scratch + positions_ + done * order_.size);
+                           positions_.bytes_in(scratch) + done * order_.size);
     } else if (converts_) {
       with_width(order_.size, [&]<class Key>(Key) {
         bisect(PlainKeys<Key>(), {table_keys, length_, 1}, keys, piece, right_, positions);

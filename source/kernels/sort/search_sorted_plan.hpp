@@ -6,6 +6,7 @@
 
 #include "kernels/keys/key_scans.hpp"
 #include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/layout/tile_reader.hpp"
 #include "parallel/executor.hpp"
 
@@ -40,11 +41,11 @@ class SearchSortedPlan {
   ResultWriter writer_;
   int workers_;
 
-  // Offsets in a worker's scratch.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;
-  int64_t table_keys_ = 0;
-  int64_t positions_ = 0;
+  // Slots in a worker's scratch.
+  ByteSlot tile_;
+  ByteSlot keys_;
+  ByteSlot table_keys_;
+  ScratchSlot<int64_t> positions_;
   int64_t worker_size_ = 0;
 };
 

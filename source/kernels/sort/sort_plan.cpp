@@ -4,8 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 namespace {
 
@@ -115,9 +113,9 @@ void SortPlan::plan_whole_rows(const Executor& executor) {
   workers_ =
       static_cast<int>(std::min<int64_t>(executor.workers_for(3 * elements), lines_.batch_count()));
   ScratchLayout layout;
-  tile_ = layout.add(lines_.row_tile_size(lines_.length()));
-  keys_ = layout.add(lines_.length(), order_.size);
-  items_ = layout.add(sort_->scratch_size());
+  tile_ = layout.add_bytes(lines_.row_tile_size(lines_.length()));
+  keys_ = layout.add_bytes(lines_.length(), order_.size);
+  sort_scratch_ = layout.add_bytes(sort_->scratch_size());
   worker_size_ = layout.size();
 }
 
@@ -132,15 +130,15 @@ void SortPlan::plan_long_rows(const Executor& executor) {
   }
   const int64_t padded = length + divide_up(length, kStretch) * kMaxVectorBytes;
   ScratchLayout layout;
-  tile_ = layout.add(lines_.row_tile_size(length));
-  keys_ = layout.add(padded, order_.size);
-  part_bounds_ = layout.add(parts_, sizeof(KeyBounds));
-  cursors_ = layout.add(parts_ * kBuckets, sizeof(uint32_t));
-  elements_ = layout.add(length, order_.size);
-  positions_ = layout.add(length, sizeof(uint32_t));
-  items_ = layout.add(padded, sizeof(uint64_t));
-  spare_ = layout.add(padded, sizeof(uint64_t));
-  counts_ = layout.add(parts_ * KeySort::kMostCounts, sizeof(uint32_t));
+  tile_ = layout.add_bytes(lines_.row_tile_size(length));
+  keys_ = layout.add_bytes(padded, order_.size);
+  part_bounds_ = layout.add<KeyBounds>(parts_);
+  cursors_ = layout.add<uint32_t>(parts_ * kBuckets);
+  elements_ = layout.add_bytes(length, order_.size);
+  positions_ = layout.add<uint32_t>(length);
+  items_ = layout.add<uint64_t>(padded);
+  spare_ = layout.add<uint64_t>(padded);
+  counts_ = layout.add<uint32_t>(parts_ * KeySort::kMostCounts);
   worker_size_ = layout.size();
 }
 
@@ -151,7 +149,7 @@ void SortPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byt
     std::byte* own = scratch + owner * worker_size_;
     for (; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
-      const Rows rows = lines_.as_rows(batch, own + tile_);
+      const Rows rows = lines_.as_rows(batch, tile_.in(own));
       for (int64_t line = 0; line < batch.count; ++line) {
         const Row row{rows.data + line * rows.stride, outputs, batch, line, own};
         if (!partitions_) {
@@ -171,20 +169,20 @@ void SortPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byt
 
 void SortPlan::sort_whole(const Row& row) const {
   const int64_t length = row.batch.length;
-  scans_.store(order_, row.data, length, row.scratch + keys_);
-  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
-  if (!order_if_sorted(row.scratch + keys_, order_.size, length, order)) {
-    order = sort_->run(row.scratch + keys_, length, row.scratch + items_);
+  scans_.store(order_, row.data, length, keys_.in(row.scratch));
+  int64_t* order = sort_scratch_.as<int64_t>(row.scratch);
+  if (!order_if_sorted(keys_.in(row.scratch), order_.size, length, order)) {
+    order = sort_->run(keys_.in(row.scratch), length, sort_scratch_.in(row.scratch));
   }
   writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
 }
 
 // Writes a long row's results if it is sorted already. Its first keys rule most rows out.
 bool SortPlan::write_if_sorted(const Row& row) const {
-  int64_t* order = buffer_at<int64_t>(row.scratch, items_);
+  int64_t* order = reinterpret_cast<int64_t*>(items_.in(row.scratch));
   for (const int64_t count : {KeyScans::kTile, row.batch.length}) {
-    scans_.store(order_, row.data, count, row.scratch + keys_);
-    if (!order_if_sorted(row.scratch + keys_, order_.size, count, order)) return false;
+    scans_.store(order_, row.data, count, keys_.in(row.scratch));
+    if (!order_if_sorted(keys_.in(row.scratch), order_.size, count, order)) return false;
   }
   writer_.write_along(row.outputs, row.batch, row.line, row.data, order, row.batch.length);
   return true;
@@ -199,18 +197,18 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
       for (; part < end; ++part) {
         const int64_t begin = start_of_part(lines_.length(), parts_, part);
         work(part, begin, start_of_part(lines_.length(), parts_, part + 1) - begin,
-             row.scratch + keys_ + (begin + part * kMaxVectorBytes) * size);
+             keys_.in(row.scratch) + (begin + part * kMaxVectorBytes) * size);
       }
     });
   };
-  auto* part_bounds = buffer_at<KeyBounds>(row.scratch, part_bounds_);
+  auto* part_bounds = part_bounds_.in(row.scratch);
   for_parts([&](int64_t part, int64_t begin, int64_t count, std::byte* keys) {
     scans_.store(order_, row.data + begin * size, count, keys);
     part_bounds[part] = scans_.bounds(keys, count);
   });
   for (int part = 1; part < parts_; ++part) part_bounds[0].include(part_bounds[part]);
 
-  auto* cursors = buffer_at<uint32_t>(row.scratch, cursors_);
+  auto* cursors = cursors_.in(row.scratch);
   for_parts([&](int64_t part, int64_t, int64_t count, const std::byte* keys) {
     uint32_t* counts = cursors + part * kBuckets;
     std::fill_n(counts, kBuckets, 0);
@@ -230,8 +228,8 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
       const std::byte* source = row.data;
       const std::byte* own_keys = keys;
       uint32_t* next = cursors + part * kBuckets;
-      T* elements = buffer_at<T>(row.scratch, elements_);
-      auto* positions = buffer_at<uint32_t>(row.scratch, positions_);
+      T* elements = elements_.as<T>(row.scratch);
+      auto* positions = positions_.in(row.scratch);
       for (int64_t i = begin, end = begin + count; i < end; ++i, own_keys += sizeof(T)) {
         const uint32_t destination = next[digits.of(load<T>(own_keys))]++;
         elements[destination] = load<T>(source, i);
@@ -243,23 +241,21 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
 
 void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch,
                             int worker) const {
-  const uint32_t* ends = buffer_at<uint32_t>(row.scratch, cursors_) + (parts_ - 1) * kBuckets;
+  const uint32_t* ends = cursors_.in(row.scratch) + (parts_ - 1) * kBuckets;
   const int64_t limit = std::min(end_stretch * kStretch, lines_.length());
   int64_t begin = 0;
   while (begin < first_stretch * kStretch) begin = *ends++;
 
   // The task's buckets all use the start of its part of the buffers, so that this stays in cache.
   const int64_t offset = begin + first_stretch * kMaxVectorBytes;
-  std::byte* keys = row.scratch + keys_ + offset * order_.size;
-  const KeySort::Buffers buffers{
-      buffer_at<uint64_t>(row.scratch, items_) + offset,
-      buffer_at<uint64_t>(row.scratch, spare_) + offset,
-      buffer_at<uint32_t>(row.scratch, counts_) + worker * KeySort::kMostCounts};
+  std::byte* keys = keys_.in(row.scratch) + offset * order_.size;
+  const KeySort::Buffers buffers{items_.in(row.scratch) + offset, spare_.in(row.scratch) + offset,
+                                 counts_.in(row.scratch) + worker * KeySort::kMostCounts};
   for (; begin < limit; begin = *ends++) {
     while (*ends < limit && ends[1] - begin <= kSmallBucket) ++ends;
     const int64_t count = *ends - begin;
     if (count == 0) continue;
-    const std::byte* elements = row.scratch + elements_ + begin * order_.size;
+    const std::byte* elements = elements_.in(row.scratch) + begin * order_.size;
     scans_.store(order_, elements, count, keys);
     int64_t* order = sort_->run(keys, count, buffers);
 
@@ -267,7 +263,7 @@ void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_s
     results.output_offset += begin * lines_.output_step();
     writer_.write_along({nullptr, row.outputs.values}, results, row.line, elements, order, count);
     if (row.outputs.indices == nullptr) continue;
-    const uint32_t* positions = buffer_at<uint32_t>(row.scratch, positions_) + begin;
+    const uint32_t* positions = positions_.in(row.scratch) + begin;
     for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
     writer_.write_along({row.outputs.indices, nullptr}, results, row.line, nullptr, order, count);
   }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/keys/key_scans.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/top_k/top_k_plan.hpp"
 
 namespace winnow::internal {
@@ -45,16 +46,17 @@ class SortPlan {
   int workers_ = 1;  // that share the lines
   int parts_ = 1;    // of one line, with a worker each
 
-  // Offsets in the scratch of a worker that has a line.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;
-  int64_t part_bounds_ = 0;
-  int64_t cursors_ = 0;    // for each part and bucket
-  int64_t elements_ = 0;   // in buckets
-  int64_t positions_ = 0;  // likewise
-  int64_t items_ = 0;
-  int64_t spare_ = 0;
-  int64_t counts_ = 0;
+  // Slots in the scratch of a worker that has a line.
+  ByteSlot tile_;
+  ByteSlot keys_;
+  ScratchSlot<KeyBounds> part_bounds_;
+  ScratchSlot<uint32_t> cursors_;    // for each part and bucket
+  ByteSlot elements_;                // in buckets
+  ScratchSlot<uint32_t> positions_;  // likewise
+  ByteSlot sort_scratch_;            // for a whole row
+  ScratchSlot<uint64_t> items_;
+  ScratchSlot<uint64_t> spare_;
+  ScratchSlot<uint32_t> counts_;
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

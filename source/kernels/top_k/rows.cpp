@@ -3,8 +3,6 @@
 #include <bit>
 #include <numeric>
 
-#include "kernels/layout/scratch_layout.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/top_k/rows.cpp"
 #include <hwy/foreach_target.h>
@@ -77,8 +75,8 @@ class Collector {
         row_(row),
         k_(plan.k),
         threshold_(threshold),
-        found_keys_(buffer_at<Key>(scratch, plan.keys)),
-        found_indices_(buffer_at<int64_t>(scratch, plan.indices)),
+        found_keys_(plan.keys.as<Key>(scratch)),
+        found_indices_(plan.indices.in(scratch)),
         // No key is above the largest, so at that threshold the search ends once k are found.
         later_threshold_(threshold == plan.order.top ? threshold : static_cast<Key>(threshold + 1)),
         enough_(threshold == plan.order.top ? k_ : INT64_MAX) {}
@@ -135,7 +133,7 @@ int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, 
   const int64_t lanes = lane_count<Key>();
   const int64_t block = plan.group_size * lanes;
   const int64_t head = plan.aligns ? elements_to_alignment<Key>(row) : 0;
-  Key* maxima = buffer_at<Key>(scratch, plan.maxima);
+  Key* maxima = plan.maxima.as<Key>(scratch);
   int64_t groups = 0;
   int64_t tail = head;
   for (; tail + block <= length; tail += block, groups += lanes) {
@@ -159,8 +157,8 @@ int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, 
 template <class K, class Key = typename K::Key>
 Candidates select_in_row(const RowSelection::Plan& plan, const std::byte* row, int64_t length,
                          std::byte* scratch) {
-  Key* keys = buffer_at<Key>(scratch, plan.keys);
-  int64_t* indices = buffer_at<int64_t>(scratch, plan.indices);
+  Key* keys = plan.keys.as<Key>(scratch);
+  int64_t* indices = plan.indices.in(scratch);
   int64_t count = length;
   if (plan.group_size != 0) {
     count = collect_by_groups<K>(plan, row, length, scratch);
@@ -173,7 +171,7 @@ Candidates select_in_row(const RowSelection::Plan& plan, const std::byte* row, i
       std::iota(indices, indices + count, int64_t{0});
     }
   }
-  return {scratch + plan.keys, indices, count};
+  return {plan.keys.in(scratch), indices, count};
 }
 
 RowSelection::Kernel choose_selection(const Order& order, int64_t* lanes) {
@@ -200,15 +198,15 @@ RowSelection::RowSelection(const Order& order, int64_t length, int64_t k, int64_
 
   ScratchLayout layout;
   if (plan_.group_size == 0) {
-    plan_.keys = layout.add(length, order.size);
-    plan_.indices = layout.add(std::min(length, most) + 1, sizeof(int64_t));
+    plan_.keys = layout.add_bytes(length, order.size);
+    plan_.indices = layout.add<int64_t>(std::min(length, most) + 1);
   } else {
     // The groups that pass the threshold, the elements in no group, and the ties that were wanted.
     const int64_t capacity =
         std::min(length, (plan_.most_groups + lanes) * plan_.group_size + lanes + k + kStretch);
-    plan_.maxima = layout.add(length / plan_.group_size, order.size);
-    plan_.keys = layout.add(capacity, order.size);
-    plan_.indices = layout.add(capacity, sizeof(int64_t));
+    plan_.maxima = layout.add_bytes(length / plan_.group_size, order.size);
+    plan_.keys = layout.add_bytes(capacity, order.size);
+    plan_.indices = layout.add<int64_t>(capacity);
   }
   scratch_size_ = layout.size();
 }

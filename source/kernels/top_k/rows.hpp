@@ -7,6 +7,7 @@
 #include <cstddef>
 
 #include "kernels/keys/key_order.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 
 namespace winnow::internal {
 
@@ -35,10 +36,10 @@ class RowSelection {
     int64_t group_size = 0;  // 0: too few groups, so every element is a candidate
     int64_t most_groups = 0;
     bool aligns = false;  // whether groups start where a vector is aligned
-    // Offsets in the scratch.
-    int64_t maxima = 0;
-    int64_t keys = 0;
-    int64_t indices = 0;
+    // Slots in the scratch.
+    ByteSlot maxima{};
+    ByteSlot keys{};
+    ScratchSlot<int64_t> indices{};
   };
   using Kernel = Candidates (*)(const Plan& plan, const std::byte* row, int64_t length,
                                 std::byte* scratch);

@@ -1,7 +1,5 @@
 #include "kernels/top_k/top_k_plan.hpp"
 
-#include "kernels/layout/scratch_layout.hpp"
-
 namespace winnow::internal {
 
 TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, bool sorted,
@@ -54,9 +52,9 @@ void TopKPlan::plan_columns() {
   lines_.set_column_width(lines_.length(), 32 * 1024 / std::max<int64_t>(k_, 2), lanes, workers_);
   list_pitch_ = staggered_pitch(round_up(lines_.width(), lanes) * order_.size);
   ScratchLayout layout;
-  tile_ = layout.add(lines_.column_tile_size(lines_.length(), lanes));
-  keys_ = layout.add(k_, list_pitch_);
-  positions_ = layout.add(k_, list_pitch_);
+  tile_ = layout.add_bytes(lines_.column_tile_size(lines_.length(), lanes));
+  keys_ = layout.add_bytes(k_, list_pitch_);
+  positions_ = layout.add_bytes(k_, list_pitch_);
   worker_size_ = layout.size();
   scratch_size_ = workers_ * worker_size_;
 }
@@ -71,24 +69,24 @@ void TopKPlan::plan_rows() {
   }
   const int64_t most = most_candidates();
   ScratchLayout layout;
-  tile_ = layout.add(lines_.row_tile_size(length));
+  tile_ = layout.add_bytes(lines_.row_tile_size(length));
   if (parts_ > 1) {
     part_.emplace(order_, divide_up(length, parts_), k_, k_);
     row_.emplace(order_.of_keys(), parts_ * k_, k_, most);
-    keys_ = layout.add(parts_ * k_, order_.size);
-    positions_ = layout.add(parts_ * k_, sizeof(int64_t));
+    keys_ = layout.add_bytes(parts_ * k_, order_.size);
+    part_indices_ = layout.add<int64_t>(parts_ * k_);
   } else {
     row_.emplace(order_, length, k_, most);
   }
-  row_scratch_ = layout.add(row_->scratch_size());
+  row_scratch_ = layout.add_bytes(row_->scratch_size());
   if (sorted_) {
     sort_.emplace(order_.size, std::min(most, length));
-    sort_scratch_ = layout.add(sort_->scratch_size());
+    sort_scratch_ = layout.add_bytes(sort_->scratch_size());
   }
   worker_size_ = layout.size();
   if (parts_ == 1) workers_ = static_cast<int>(std::min<int64_t>(workers_, lines_.batch_count()));
-  scratch_size_ = parts_ > 1 ? worker_size_ + workers_ * part_->scratch_size()
-                             : checked_multiply(workers_, worker_size_);
+  if (parts_ > 1) parts_scratch_ = layout.add_bytes(workers_, part_->scratch_size());
+  scratch_size_ = parts_ > 1 ? layout.size() : checked_multiply(workers_, worker_size_);
 }
 
 void TopKPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
@@ -108,46 +106,48 @@ void TopKPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byt
 
 void TopKPlan::run_columns(const Batch& batch, const ResultOutputs& outputs,
                            std::byte* scratch) const {
-  columns_.run(lines_.as_columns(batch, columns_.lanes, scratch + tile_), order_,
-               {scratch + keys_, scratch + positions_, list_pitch_, k_});
+  columns_.run(lines_.as_columns(batch, columns_.lanes, tile_.in(scratch)), order_,
+               {keys_.in(scratch), positions_.in(scratch), list_pitch_, k_});
   for (int64_t rank = 0; rank < k_; ++rank) {
-    const std::byte* list = scratch + rank * list_pitch_;
-    writer_.write_across(outputs, batch, rank, list + positions_, list + keys_);
+    std::byte* list = scratch + rank * list_pitch_;
+    writer_.write_across(outputs, batch, rank, positions_.in(list), keys_.in(list));
   }
 }
 
 void TopKPlan::run_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                         const Executor& executor) const {
-  const Rows rows = lines_.as_rows(batch, scratch + tile_);
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
   for (int64_t line = 0; line < batch.count; ++line) {
     const std::byte* row = rows.data + line * rows.stride;
-    const Candidates candidates = parts_ > 1 ? select_in_parts(row, scratch, executor)
-                                             : row_->run(row, batch.length, scratch + row_scratch_);
+    const Candidates candidates = parts_ > 1
+                                      ? select_in_parts(row, scratch, executor)
+                                      : row_->run(row, batch.length, row_scratch_.in(scratch));
     writer_.write_along(outputs, batch, line, row, in_result_order(candidates, scratch), k_);
   }
 }
 
 Candidates TopKPlan::select_in_parts(const std::byte* row, std::byte* scratch,
                                      const Executor& executor) const {
-  int64_t* indices = buffer_at<int64_t>(scratch, positions_);
+  int64_t* indices = part_indices_.in(scratch);
   executor.for_ranges(parts_, workers_, [&](int64_t first_part, int64_t end_part, int worker) {
     for (int64_t part = first_part; part < end_part; ++part) {
       const int64_t begin = start_of_part(lines_.length(), parts_, part);
       const int64_t end = start_of_part(lines_.length(), parts_, part + 1);
-      const Candidates best = part_->run(row + begin * order_.size, end - begin,
-                                         scratch + worker_size_ + worker * part_->scratch_size());
-      std::copy_n(best.keys, k_ * order_.size, scratch + keys_ + part * k_ * order_.size);
+      const Candidates best =
+          part_->run(row + begin * order_.size, end - begin,
+                     parts_scratch_.in(scratch) + worker * part_->scratch_size());
+      std::copy_n(best.keys, k_ * order_.size, keys_.in(scratch) + part * k_ * order_.size);
       for (int64_t i = 0; i < k_; ++i) indices[part * k_ + i] = begin + best.indices[i];
     }
   });
-  const Candidates merged = row_->run(scratch + keys_, parts_ * k_, scratch + row_scratch_);
+  const Candidates merged = row_->run(keys_.in(scratch), parts_ * k_, row_scratch_.in(scratch));
   for (int64_t i = 0; i < merged.count; ++i) merged.indices[i] = indices[merged.indices[i]];
   return merged;
 }
 
 const int64_t* TopKPlan::in_result_order(const Candidates& candidates, std::byte* scratch) const {
   if (!sorted_) return candidates.indices;
-  int64_t* order = sort_->run(candidates.keys, candidates.count, scratch + sort_scratch_);
+  int64_t* order = sort_->run(candidates.keys, candidates.count, sort_scratch_.in(scratch));
   if (candidates.count == lines_.length()) return order;
   for (int64_t i = 0; i < k_; ++i) order[i] = candidates.indices[order[i]];
   return order;

@@ -5,6 +5,7 @@
 
 #include "kernels/keys/key_sort.hpp"
 #include "kernels/keys/result_writer.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/top_k/columns.hpp"
 #include "kernels/top_k/rows.hpp"
 #include "parallel/executor.hpp"
@@ -52,14 +53,16 @@ class TopKPlan {
   std::optional<RowSelection> row_;   // selects from a line, or from its parts' best
   std::optional<KeySort> sort_;
 
-  // Offsets in a worker's scratch. With parts there is one such, and then `part_`'s for each
+  // Slots in a worker's scratch. With parts there is one such, and then `part_`'s for each
   // worker.
-  int64_t tile_ = 0;
-  int64_t keys_ = 0;       // of the lists, or of the parts' best
-  int64_t positions_ = 0;  // likewise
+  ByteSlot tile_;
+  ByteSlot keys_;                      // of the lists, or of the parts' best
+  ByteSlot positions_;                 // of the lists
+  ScratchSlot<int64_t> part_indices_;  // of the parts' best
   int64_t list_pitch_ = 0;
-  int64_t row_scratch_ = 0;
-  int64_t sort_scratch_ = 0;
+  ByteSlot row_scratch_;
+  ByteSlot sort_scratch_;
+  ByteSlot parts_scratch_;
   int64_t worker_size_ = 0;
   int64_t scratch_size_ = 0;
 };

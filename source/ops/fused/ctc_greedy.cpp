@@ -47,13 +47,13 @@ class CtcGreedy final : public Execution {
     call.set_output(kCounts, WINNOW_INT64, {logits.shape[0]});
 
     ScratchLayout layout;
-    layout.add(logits.shape[0] * logits.shape[1], sizeof(int64_t));
-    frames_ = layout.add(logits.shape[1], sizeof(int64_t));
+    classes_ = layout.add<int64_t>(logits.shape[0] * logits.shape[1]);
+    frames_ = layout.add<int64_t>(logits.shape[1]);
     plan_.reset();
     if (logits.count() > 0) {
       plan_.emplace(logits, 2, Order(logits.dtype, Prefer::largest, Nans::win), false, WINNOW_INT64,
                     call.executor());
-      search_ = layout.add(plan_->scratch_size());
+      search_ = layout.add_bytes(plan_->scratch_size());
     }
     scratch_size_ = layout.size();
   }
@@ -65,12 +65,14 @@ class CtcGreedy final : public Execution {
     std::byte* frames_out = call.output(kFrames);
     std::byte* counts_out = call.output(kCounts);
     std::byte* scratch = call.scratch(scratch_size_);
-    if (plan_) plan_->run(logits.data, {scratch, nullptr}, scratch + search_, call.executor());
+    if (plan_)
+      plan_->run(logits.data, {classes_.bytes_in(scratch), nullptr}, search_.in(scratch),
+                 call.executor());
 
-    int64_t* frames = buffer_at<int64_t>(scratch, frames_);
+    int64_t* frames = frames_.in(scratch);
     for (int64_t item = 0; item < logits.shape[0]; ++item) {
       const int64_t first = item * frame_count;
-      const int64_t* classes = buffer_at<int64_t>(scratch, 0) + first;
+      const int64_t* classes = classes_.in(scratch) + first;
       const int64_t count = collapse(classes, checked_length(call, item), blank_, frames);
       for (int64_t i = 0; i < frame_count; ++i) {
         if (tokens_out != nullptr)
@@ -97,9 +99,9 @@ class CtcGreedy final : public Execution {
   const schema::CtcGreedy& attributes_;
   int64_t blank_ = 0;
   std::optional<ArgMaxPlan> plan_;
-  // Offsets in the scratch, which starts with each frame's class.
-  int64_t frames_ = 0;
-  int64_t search_ = 0;
+  ScratchSlot<int64_t> classes_;  // the best of each frame
+  ScratchSlot<int64_t> frames_;
+  ByteSlot search_;
   int64_t scratch_size_ = 0;
 };
 

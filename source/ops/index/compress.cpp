@@ -38,8 +38,9 @@ class Compress final : public Execution {
     condition.shape[0] = std::min(condition.shape[0], nest_.lengths.count());
     search_.emplace(condition, nest_.lengths, WINNOW_INT64, call.executor());
     ScratchLayout layout;
-    layout.add(search_->scratch_size());
-    coordinates_ = layout.add(condition.shape[0], nest_.lengths.rank() * int64_t{sizeof(int64_t)});
+    search_scratch_ = layout.add_bytes(search_->scratch_size());
+    coordinates_ =
+        layout.add_bytes(condition.shape[0], nest_.lengths.rank() * int64_t{sizeof(int64_t)});
     scratch_size_ = layout.size();
   }
 
@@ -47,15 +48,16 @@ class Compress final : public Execution {
     const Tensor& condition = call.input(kCondition);
     check_excess(condition, nest_.lengths.count());
     std::byte* scratch = call.scratch(scratch_size_);
-    const int64_t count = search_->count(condition.data, scratch, call.executor());
+    const int64_t count =
+        search_->count(condition.data, search_scratch_.in(scratch), call.executor());
     nest_.shape[axis_] = count;
     nest_.coordinate_stride = count;
     call.set_output(0, nest_.dtype, nest_.shape);
     std::byte* output = call.output(0);
     if (output == nullptr) return;
-    search_->write(scratch + coordinates_, scratch, call.executor());
+    search_->write(coordinates_.in(scratch), search_scratch_.in(scratch), call.executor());
     GatherScatterPlan(nest_, dense_strides(nest_.shape))
-        .gather(call.input(kX).data, scratch + coordinates_, output, call.executor());
+        .gather(call.input(kX).data, coordinates_.in(scratch), output, call.executor());
   }
 
  private:
@@ -81,7 +83,8 @@ class Compress final : public Execution {
   int axis_ = 0;
   Indexing nest_;
   std::optional<NonZeroPlan> search_;
-  int64_t coordinates_ = 0;
+  ByteSlot search_scratch_;
+  ByteSlot coordinates_;
   int64_t scratch_size_ = 0;
 };
 

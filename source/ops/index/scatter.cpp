@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.hpp"
 #include "kernels/gather/scatter_mean.hpp"
+#include "kernels/layout/scratch_layout.hpp"
 #include "kernels/layout/strided_copy.hpp"
 #include "ops/index/index_arguments.hpp"
 
@@ -64,17 +65,19 @@ class Scatter final : public Execution {
     const Tensor& indices = call.input(kIndices);
     const Tensor& updates = call.input(kUpdates);
     const int64_t count = call.input(kData).count();
-    const int64_t group_bytes = checked_multiply(count, sizeof(MeanGroup));
-    const int64_t target_bytes = checked_multiply(updates.count(), sizeof(int64_t));
-    std::byte* groups = call.scratch(checked_add(group_bytes, checked_multiply(target_bytes, 2)));
-    std::byte* targets = groups + group_bytes;
-    std::byte* dense_updates = targets + target_bytes;
-    for (int64_t i = 0; i < count; ++i) store(i, groups, i);
-    if (!plan_->gather(groups, indices.data, targets, call.executor())) return use_.check(indices);
+    ScratchLayout layout;
+    const auto groups_slot = layout.add<MeanGroup>(count);
+    const auto targets_slot = layout.add<int64_t>(updates.count());
+    const ByteSlot updates_slot = layout.add_bytes(updates.byte_size());
+    std::byte* scratch = call.scratch(layout.size());
+    std::byte* numbers = groups_slot.bytes_in(scratch);
+    std::byte* dense_updates = updates_slot.in(scratch);
+    for (int64_t i = 0; i < count; ++i) store(i, numbers, i);
+    if (!plan_->gather(numbers, indices.data, targets_slot.bytes_in(scratch), call.executor()))
+      return use_.check(indices);
     copy_dense(updates, dense_updates, call.executor());
-    scatter_mean(updates.dtype, output,
-                 {reinterpret_cast<MeanGroup*>(groups), static_cast<size_t>(count)}, dense_updates,
-                 {reinterpret_cast<const int64_t*>(targets), static_cast<size_t>(updates.count())});
+    scatter_mean(updates.dtype, output, {groups_slot.in(scratch), static_cast<size_t>(count)},
+                 dense_updates, {targets_slot.in(scratch), static_cast<size_t>(updates.count())});
   }
 
   IndexUse (*describe_)(const Tensor& data, const Tensor& indices, int64_t setting);

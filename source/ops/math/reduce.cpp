@@ -96,11 +96,11 @@ class Reduce final : public Execution {
     std::byte* scratch = call.scratch(scratch_size_);
     const std::byte* source = x.data;
     for (const Pass& pass : passes_) {
-      std::byte* target = &pass == &passes_.back() ? output : scratch + pass.results;
+      std::byte* target = &pass == &passes_.back() ? output : pass.results.in(scratch);
       if (const auto* sum = std::get_if<AccumulatePlan>(&pass.plan)) {
-        sum->run(source, target, scratch + work_, call.executor());
+        sum->run(source, target, work_.in(scratch), call.executor());
       } else if (const auto* best = std::get_if<ArgMaxPlan>(&pass.plan)) {
-        best->run(source, {nullptr, target}, scratch + work_, call.executor());
+        best->run(source, {nullptr, target}, work_.in(scratch), call.executor());
       }
       source = target;
     }
@@ -109,7 +109,7 @@ class Reduce final : public Execution {
  private:
   struct Pass {
     std::variant<AccumulatePlan, ArgMaxPlan> plan;
-    int64_t results;  // their offset in scratch, unless they are the output
+    ByteSlot results;  // unused if they are the output
   };
 
   void plan_passes(const Tensor& input, const AxisSet& reduced, const Executor& executor) {
@@ -122,7 +122,8 @@ class Reduce final : public Execution {
       shape[axis] = sums ? AccumulatePlan::sum_parts(x, axis) : 1;
       const bool is_last = shape.count() == result_count_;
       const DType dtype = sums && !is_last ? summing_type(input.dtype) : input.dtype;
-      const int64_t results = is_last ? 0 : layout.add(shape.count(), element_size(dtype));
+      const ByteSlot results =
+          is_last ? ByteSlot() : layout.add_bytes(shape.count(), element_size(dtype));
       if (sums) {
         const bool divides = is_last && settings_.kind == Kind::mean;
         const LineOperation sum{LineOperation::Kind::sum,
@@ -139,14 +140,14 @@ class Reduce final : public Execution {
       }
       x = dense_tensor(nullptr, dtype, shape);
     }
-    work_ = layout.add(work_size);
+    work_ = layout.add_bytes(work_size);
     scratch_size_ = layout.size();
   }
 
   Settings settings_;
   Vector<Pass> passes_;
   int64_t result_count_ = 0;
-  int64_t work_ = 0;
+  ByteSlot work_;
   int64_t scratch_size_ = 0;
 };
 

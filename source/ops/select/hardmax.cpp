@@ -24,8 +24,8 @@ class Hardmax final : public Execution {
                     call.executor());
     spread_ = OneHotPlan(indices, axis, length, false, x.item_size(), call.executor());
     ScratchLayout layout;
-    layout.add(std::max(search_->scratch_size(), spread_.scratch_size()));
-    indices_ = layout.add(indices.byte_size());
+    work_ = layout.add_bytes(std::max(search_->scratch_size(), spread_.scratch_size()));
+    indices_ = layout.add_bytes(indices.byte_size());
     scratch_size_ = layout.size();
     store_one(x.dtype, one_);
   }
@@ -33,15 +33,18 @@ class Hardmax final : public Execution {
   void execute(Call& call) override {
     static constexpr std::byte kZero[8] = {};
     std::byte* scratch = call.scratch(scratch_size_);
-    search_->run(call.input(0).data, {scratch + indices_, nullptr}, scratch, call.executor());
-    one_hot(spread_, {scratch + indices_, one_, kZero, call.output(0)}, scratch, call.executor());
+    search_->run(call.input(0).data, {indices_.in(scratch), nullptr}, work_.in(scratch),
+                 call.executor());
+    one_hot(spread_, {indices_.in(scratch), one_, kZero, call.output(0)}, work_.in(scratch),
+            call.executor());
   }
 
  private:
   const schema::Hardmax& attributes_;
   std::optional<ArgMaxPlan> search_;
   OneHotPlan spread_;
-  int64_t indices_ = 0;
+  ByteSlot work_;
+  ByteSlot indices_;
   int64_t scratch_size_ = 0;
   std::byte one_[8] = {};
 };
