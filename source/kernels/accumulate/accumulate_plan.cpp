@@ -1,5 +1,7 @@
 #include "kernels/accumulate/accumulate_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -9,9 +11,9 @@ using Kind = LineOperation::Kind;
 constexpr int64_t kLanes = kMaxVectorBytes / 4;
 
 bool suits_rows(const Lines& lines) {
-  if (lines.are_columns(kLanes)) return false;
-  return lines.length() >= 2 * kLanes ||
-         lines.batch_axis_length() < std::min(lines.length(), kLanes);
+  const bool are_short_and_many =
+      lines.length() < 2 * kLanes && lines.batch_axis_length() >= std::min(lines.length(), kLanes);
+  return !chooses(Technique::columns, lines.are_columns(kLanes) || are_short_and_many);
 }
 
 bool takes_rows(const Lines& lines, Kind kind, DType working) {
@@ -75,7 +77,7 @@ AccumulatePlan::AccumulatePlan(const Tensor& x, int axis, const LineOperation& o
   results_ = layout.add_bytes(scatters || narrow_ != nullptr ? result_count : 0, working_size_);
   spare_ = layout.add_bytes(3 * lines_.width(), working_size_);
   worker_size_ = layout.size();
-  workers_ = executor.workers_for(static_cast<double>(x.count()) * (is_sum() ? 0.08 : 0.3));
+  workers_ = executor.workers_for(cost::accumulate(x.count(), is_sum()));
 }
 
 void AccumulatePlan::choose_width() {

@@ -1,5 +1,7 @@
 #include "kernels/arg_max/arg_max_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -23,6 +25,7 @@ ArgMaxPlan::ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last,
     const int64_t most_parts = lines_.length() / (form_ == Form::rows ? 4096 : 64);
     parts_ = std::max<int64_t>(std::min(4 * workers_ / lines_.batch_count(), most_parts), 1);
   }
+  parts_ = chosen_parts(parts_, lines_.length());
   is_direct_ = !last_ && parts_ == 1 && segment_length_ == lines_.length();
   writer_.emplace(lines_, order, is_direct_ ? result_size() : 8, index_type);
 
@@ -42,6 +45,12 @@ ArgMaxPlan::ArgMaxPlan(const Tensor& x, int axis, const Order& order, bool last,
 }
 
 ArgMaxPlan::Form ArgMaxPlan::choose_form() const {
+  const Form cheapest = cheapest_form();
+  if (!chooses(Technique::columns, cheapest != Form::rows)) return Form::rows;
+  return cheapest == Form::rows ? Form::columns : cheapest;
+}
+
+ArgMaxPlan::Form ArgMaxPlan::cheapest_form() const {
   const int64_t length = lines_.length();
   if (lines_.are_columns(kernels_.lanes)) return Form::columns;
   if (!lines_.are_rows()) {
@@ -57,9 +66,9 @@ ArgMaxPlan::Form ArgMaxPlan::choose_form() const {
 }
 
 int ArgMaxPlan::choose_workers(const Executor& executor) const {
-  const double bytes = static_cast<double>(lines_.length()) * order_.size;
-  const double nanoseconds = form_ == Form::rows ? 6 + bytes / 70 : 0.3 + bytes / 35;
-  return executor.workers_for(nanoseconds * static_cast<double>(lines_.count()));
+  const double per_line =
+      form_ == Form::rows ? cost::arg_max_row(lines_) : cost::arg_max_column(lines_);
+  return executor.workers_for(cost::all_lines(lines_, per_line));
 }
 
 void ArgMaxPlan::choose_batches() {

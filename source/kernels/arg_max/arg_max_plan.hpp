@@ -26,6 +26,7 @@ class ArgMaxPlan {
   enum class Form : uint8_t { rows, short_rows, columns };
 
   Form choose_form() const;
+  Form cheapest_form() const;
   int choose_workers(const Executor& executor) const;
   void choose_batches();
   // Of the keys and positions that the kernel gives.

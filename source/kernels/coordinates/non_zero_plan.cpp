@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "kernels/layout/cost_model.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -53,8 +54,7 @@ NonZeroPlan::NonZeroPlan(const Tensor& x, const Shape& dims, DType index_type,
       index_type_(index_type),
       length_(x.count()),
       tile_count_(divide_up(length_, kTileLength)),
-      workers_(executor.workers_for(static_cast<double>(x.byte_size()) *
-                                    (reader_.is_dense() ? 0.02 : 0.1))) {
+      workers_(executor.workers_for(cost::non_zero_count(x.byte_size(), reader_.is_dense()))) {
   ScratchLayout buffer;
   buffer.add_bytes(std::min(length_, kTileLength), std::max(x.item_size(), 4));
   buffer_size_ = buffer.size();
@@ -105,8 +105,8 @@ void NonZeroPlan::write_tile(int64_t tile, std::byte* coordinates, std::byte* sc
 
 void NonZeroPlan::write(std::byte* coordinates, std::byte* scratch,
                         const Executor& executor) const {
-  const auto set_bits = static_cast<double>(starts_.in(scratch)[tile_count_]);
-  const int workers = executor.workers_for(set_bits * (0.5 + 0.4 * dims_.rank()));
+  const int64_t found = starts_.in(scratch)[tile_count_];
+  const int workers = executor.workers_for(cost::non_zero_write(found, dims_.rank()));
   executor.for_ranges(tile_count_, workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t tile = begin; tile < end; ++tile) write_tile(tile, coordinates, scratch, worker);
   });

@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/memory.hpp"
+#include "kernels/layout/cost_model.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/coordinates/one_hot.cpp"
@@ -352,9 +353,9 @@ void one_hot(const OneHotPlan& plan, const OneHotData& data, std::byte* scratch,
   int workers = plan.workers;
   if (plan.method == OneHotPlan::Method::fill_whole) {
     fill_whole(plan, data, executor);
-    // Each one that is set misses the cache.
+
     workers =
-        std::min(workers, executor.workers_for(5 * static_cast<double>(plan.outer * plan.inner)));
+        std::min(workers, executor.workers_for(cost::scattered_stores(plan.outer * plan.inner)));
   }
   executor.for_ranges(plan.tile_count, workers, [&](int64_t begin, int64_t end, int worker) {
     HWY_DYNAMIC_DISPATCH(write_tiles)

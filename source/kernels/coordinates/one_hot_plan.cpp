@@ -1,6 +1,7 @@
 // Chooses how a one-hot output is written, and cuts it into tiles.
 #include "base/arithmetic.hpp"
 #include "kernels/coordinates/one_hot.hpp"
+#include "kernels/layout/cost_model.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -51,10 +52,9 @@ Method choose_method(const OneHotPlan& plan, int64_t vector_bytes) {
 
 Route choose_route(const OneHotPlan& plan) {
   if (plan.method == Method::fill_whole) return Route::cached;
-  if (!tile_holds_block(plan)) {
-    return output_bytes(plan) >= kUncachedPlanesBytes ? Route::streamed : Route::cached;
-  }
-  return output_bytes(plan) >= kUncachedBytes ? Route::staged : Route::cached;
+  const int64_t least = tile_holds_block(plan) ? kUncachedBytes : kUncachedPlanesBytes;
+  if (!chooses(Technique::streaming, output_bytes(plan) >= least)) return Route::cached;
+  return tile_holds_block(plan) ? Route::staged : Route::streamed;
 }
 
 void prepare_pattern(OneHotPlan& plan) {
@@ -110,9 +110,8 @@ OneHotPlan::OneHotPlan(const Tensor& indices, int axis, int64_t line_length, boo
   if (target.can_stream) route = choose_route(*this);
   if (method == Method::shuffle) prepare_pattern(*this);
   cut_into_tiles(*this);
-  const double per_index =
-      static_cast<double>(depth * value_size) / 70 + (reader.is_dense() ? 0.15 : 0.5);
-  workers = executor.workers_for(per_index * static_cast<double>(outer * inner));
+  workers =
+      executor.workers_for(cost::one_hot(outer * inner, line_bytes(*this), reader.is_dense()));
 }
 
 }  // namespace winnow::internal

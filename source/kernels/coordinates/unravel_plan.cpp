@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "kernels/coordinates/unravel.hpp"
+#include "kernels/layout/cost_model.hpp"
 #include "kernels/simd/vector_target.hpp"
 
 namespace winnow::internal {
@@ -83,11 +84,9 @@ UnravelPlan::UnravelPlan(const Tensor& indices, const Shape& dims, int64_t produ
   // Streaming needs aligned vectors, so all planes must be aligned alike.
   const int64_t plane_bytes = indices.byte_size();
   streams = reader.is_dense() && plane_bytes % kMaxVectorBytes == 0 &&
-            plane_bytes * rank >= kUncachedBytes;
-  const double per_coordinate =
-      lanes == Lanes::none ? 0.6 : 0.018 * std::max(indices.item_size(), 2);
-  const double per_index = per_coordinate * (rank + 1) + (reader.is_dense() ? 0 : 0.4);
-  workers = executor.workers_for(per_index * static_cast<double>(count));
+            chooses(Technique::streaming, plane_bytes * rank >= kUncachedBytes);
+  workers = executor.workers_for(
+      cost::unravel(count, rank, indices.item_size(), lanes != Lanes::none, reader.is_dense()));
 }
 
 }  // namespace winnow::internal

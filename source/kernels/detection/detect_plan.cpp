@@ -1,5 +1,6 @@
 #include "kernels/detection/detect_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
 #include "kernels/layout/strided_copy.hpp"
 
 namespace winnow::internal {
@@ -25,8 +26,7 @@ DetectPlan::DetectPlan(const Tensor& head, int64_t most, const Executor& executo
       ranking_(head.dtype, head.shape[2]),
       suppress_(Suppression::choose_kernel()),
       workers_(static_cast<int>(std::min<int64_t>(
-          executor.workers_for(2 * static_cast<double>(head.shape[0] * head.shape[2])),
-          head.shape[0]))) {
+          executor.workers_for(cost::detect(head.shape[0] * head.shape[2])), head.shape[0]))) {
   ScratchLayout worker;
   ranking_scratch_ = worker.add_bytes(ranking_.scratch_size());
   suppression_ = worker.add_bytes(Suppression::scratch_size(std::min(most, head.shape[2])));
@@ -35,7 +35,8 @@ DetectPlan::DetectPlan(const Tensor& head, int64_t most, const Executor& executo
   ScratchLayout layout;
   best_scores_ = layout.add_bytes(head.shape[0] * head.shape[2], head.item_size());
   classes_ = layout.add<int32_t>(head.shape[0] * head.shape[2]);
-  if (scores_.strides[1] != 1 || scores_.shape[1] < filter_.lanes) {
+  if (scores_.strides[1] != 1 || scores_.shape[1] < filter_.lanes ||
+      !chooses(Technique::row_filter, true)) {
     best_.emplace(scores_, 1, order_, false, WINNOW_INT32, executor);
     best_scratch_ = layout.add_bytes(best_->scratch_size());
   }
@@ -87,7 +88,7 @@ void DetectPlan::filter_rows(const std::byte* scores, int64_t least, std::byte* 
   with_keys(order_, [&]<class K>(K) { store(K(order_).bits_of(K::kSign), lowest); });
   fill(lowest, size, scores_.shape[0] * count, best_scores_.in(scratch), executor);
 
-  const int workers = executor.workers_for(static_cast<double>(scores_.byte_size()) / 50);
+  const int workers = executor.workers_for(cost::row_filter(scores_.byte_size()));
   executor.for_ranges(scores_.shape[0] * count, workers, [&](int64_t begin, int64_t end, int) {
     for (int64_t image = begin / count; image * count < end; ++image) {
       const Rows rows{scores + image * scores_.strides[0] * size, scores_.strides[2] * size};

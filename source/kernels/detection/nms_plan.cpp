@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -30,13 +32,6 @@ void read_boxes(const Tensor& boxes, int64_t image, std::span<const int64_t> pos
   }
 }
 
-// In nanoseconds. The data decides the real time: a threshold is taken to leave few candidates.
-double estimated_time(const Lines& lines, bool has_threshold) {
-  const double per_score = has_threshold ? 0.15 : 4;
-  return static_cast<double>(lines.count()) *
-         (100 + per_score * static_cast<double>(lines.length()));
-}
-
 }  // namespace
 
 NmsPlan::NmsPlan(const Tensor& scores, const Executor& executor)
@@ -44,8 +39,9 @@ NmsPlan::NmsPlan(const Tensor& scores, const Executor& executor)
       classes_(scores.shape[1]),
       ranking_(scores.dtype, scores.shape[2]),
       kernel_(Suppression::choose_kernel()),
-      workers_(executor.workers_for(estimated_time(lines_, false))),
-      workers_with_threshold_(executor.workers_for(estimated_time(lines_, true))) {
+      workers_(executor.workers_for(cost::all_lines(lines_, cost::nms_row(lines_, false)))),
+      workers_with_threshold_(
+          executor.workers_for(cost::all_lines(lines_, cost::nms_row(lines_, true)))) {
   lines_.set_row_width(workers_);
   ranking_scratch_ = worker_layout_.add_bytes(ranking_.scratch_size());
   tile_ = worker_layout_.add_bytes(lines_.row_tile_size(lines_.length()));

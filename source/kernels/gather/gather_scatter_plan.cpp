@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/arithmetic.hpp"
+#include "kernels/layout/cost_model.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -170,9 +171,8 @@ int GatherScatterPlan::workers(const Executor& executor) const {
   double rows = 1;
   for (size_t axis = kRows; axis < rank_; ++axis) rows *= static_cast<double>(nest_[axis].extent);
   const int size = element_size(dtype_);
-  const double per_element = nest_[kRow].indexed_stride == size ? 0.04 * size : 0.4;
-  return executor.workers_for(
-      rows * (0.5 * depth_ + per_element * static_cast<double>(nest_[kRow].extent)));
+  return executor.workers_for(cost::gather_scatter(rows, depth_, nest_[kRow].extent, size,
+                                                   nest_[kRow].indexed_stride == size));
 }
 
 int64_t GatherScatterPlan::tile_count(const Nest& nest) const {

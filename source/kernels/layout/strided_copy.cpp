@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.hpp"
 #include "kernels/layout/block_copy.hpp"
+#include "kernels/layout/cost_model.hpp"
 
 namespace winnow::internal {
 
@@ -70,7 +71,7 @@ void StridedCopy::run(const std::byte* source, std::byte* target, const Executor
   const int64_t across = divide_up(columns.extent, width);
   const int64_t down = divide_up(rows.extent, height);
   const int64_t pieces = count_ / (rows.extent * columns.extent) * across * down;
-  const int workers = executor.workers_for(static_cast<double>(count_ * size) / 20);
+  const int workers = executor.workers_for(cost::strided_copy(count_ * size));
   executor.for_ranges(pieces, workers, [&](int64_t begin, int64_t end, int) {
     for (int64_t piece = begin; piece < end; ++piece) {
       int64_t rest = piece;

@@ -1,5 +1,7 @@
 #include "kernels/mode/mode_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 
 // Preferring the smallest value gives it the largest key, which is the one that wins a tie.
@@ -8,10 +10,9 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
       search_(Order::sorting(x.dtype, Prefer::smallest)),
       narrow_(x.dtype),
       narrows_(narrow_.serves(lines_)),
-      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      as_columns_(takes_columns()),
       writer_(lines_, search_.order(), as_columns_ ? x.item_size() : 8, index_type),
-      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
-                                    static_cast<double>(lines_.count()))) {
+      workers_(executor.workers_for(cost::all_lines(lines_, line_cost(as_columns_)))) {
   const int64_t length = lines_.length();
   ScratchLayout layout;
   if (as_columns_) {
@@ -23,8 +24,10 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
     lines_.set_row_width(workers_);
     tile_ = layout.add_bytes(lines_.row_tile_size(length));
     // A part must be long beside the tally that it leaves to be merged.
-    const int64_t parts = std::min<int64_t>(workers_, length >> 17);
-    in_parts_ = parts > lines_.batch_count();
+    const int64_t useful = std::min<int64_t>(workers_, length >> 17);
+    const int64_t parts = chosen_parts(useful > lines_.batch_count() ? useful : 1,
+                                       std::min<int64_t>(executor.threads(), length));
+    in_parts_ = parts > 1;
     row_scratch_ = layout.add_bytes(in_parts_ ? search_.plan_parts(length, static_cast<int>(parts))
                                               : search_.plan_rows(length, false));
   }
@@ -38,16 +41,15 @@ ModePlan::ModePlan(const Tensor& x, int axis, DType index_type, const Executor& 
   scratch_size_ = all.size();
 }
 
-// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
-double ModePlan::column_nanoseconds() const {
-  if (lines_.length() > KeyCounting::kLongestColumn) return 1e30;
-  const auto length = static_cast<double>(lines_.length());
-  const auto side_by_side = static_cast<double>(
-      std::min(lines_.batch_axis_length(), search_.lanes() * (narrows_ ? 2 : 1)));
-  return length * (0.15 * length + 2) / side_by_side + 0.5;
+bool ModePlan::takes_columns() const {
+  if (lines_.length() > KeyCounting::kLongestColumn) return false;
+  return chooses(Technique::columns, line_cost(true) < line_cost(false));
 }
 
-double ModePlan::row_nanoseconds() const { return 40 + 1.2 * static_cast<double>(lines_.length()); }
+double ModePlan::line_cost(bool as_column) const {
+  return as_column ? cost::mode_column(lines_, search_.lanes() * (narrows_ ? 2 : 1))
+                   : cost::mode_row(lines_);
+}
 
 void ModePlan::run(const std::byte* data, const ResultOutputs& outputs, ScratchSource& memory,
                    const Executor& executor) const {

@@ -18,8 +18,8 @@ class ModePlan {
            const Executor& executor) const;
 
  private:
-  double column_nanoseconds() const;
-  double row_nanoseconds() const;
+  bool takes_columns() const;
+  double line_cost(bool as_column) const;
   // These two return false if a row has too many distinct keys to be counted without a sort.
   bool search(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
               const Executor& executor) const;

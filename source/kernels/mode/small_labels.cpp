@@ -1,5 +1,7 @@
 #include "kernels/mode/small_labels.hpp"
 
+#include "kernels/layout/method_choice.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/mode/small_labels.cpp"
 #include <hwy/foreach_target.h>
@@ -51,9 +53,9 @@ SmallLabelMode::SmallLabelMode(DType dtype)
 // Below some length the pairs are too few to repay the narrowing.
 bool SmallLabelMode::serves(const Lines& lines) const {
   const bool dense_rows = lines.are_rows() && lines.line_stride() == lines.length();
-  return !is_float(dtype_) && lines.item_size() >= 4 && lines.length() >= (dense_rows ? 5 : 16) &&
-         lanes() > 1 && lines.batch_axis_length() >= lanes() &&
-         (dense_rows || lines.line_stride() == 1);
+  return !is_float(dtype_) && lines.item_size() >= 4 && lanes() > 1 &&
+         lines.batch_axis_length() >= lanes() && (dense_rows || lines.line_stride() == 1) &&
+         chooses(Technique::small_labels, lines.length() >= (dense_rows ? 5 : 16));
 }
 
 void SmallLabelMode::plan(const Lines& lines, ScratchLayout& layout) {

@@ -1,5 +1,6 @@
 #include "kernels/resize/resize_arg_max_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
 #include "kernels/simd/vector_target.hpp"
 
 namespace winnow::internal {
@@ -54,8 +55,7 @@ ResizeArgMaxPlan::ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t widt
   // Two stretched rows stay in the first-level cache.
   strip_width_ = std::clamp<int64_t>(2048 / classes / (2 * kMostLanes) * 2 * kMostLanes,
                                      2 * kMostLanes, kWidestStrip);
-  workers_ = executor.workers_for(0.1 * static_cast<double>(classes) *
-                                  static_cast<double>(x.shape[0] * height * width));
+  workers_ = executor.workers_for(cost::resize_arg_max(x.shape[0] * height * width, classes));
   ScratchLayout layout;
   gathered_ = layout.add_bytes(2 * strip_width_ * classes, x.item_size());
   reals_ = to_reals_ != nullptr ? layout.add_bytes(2 * strip_width_ * classes, sizeof(float))

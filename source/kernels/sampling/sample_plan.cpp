@@ -5,6 +5,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -31,7 +33,7 @@ SamplePlan::SamplePlan(const Tensor& logits, int64_t candidates, const Executor&
       to_reals_(dtype_ == WINNOW_FLOAT32 ? nullptr : conversion_kernel(dtype_, WINNOW_FLOAT32)),
       bitmasker_(sizeof(float)),
       lines_(logits, std::max(logits.rank() - 1, 0), 1),
-      workers_(executor.workers_for(0.2 * static_cast<double>(logits.count()))),
+      workers_(executor.workers_for(cost::sample(logits.count()))),
       candidates_(candidates),
       cumulative_search_(candidates, layout_) {
   const int64_t length = lines_.length();

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/layout/cost_model.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -20,7 +21,7 @@ EqualGroups::EqualGroups(DType dtype, int64_t count, int64_t width, const Execut
       count_(count),
       width_(width),
       table_size_(std::min<int64_t>(count, 1 << 20) * 4 + 256),
-      workers_(executor.workers_for(static_cast<double>(count))) {
+      workers_(executor.workers_for(cost::counting_pass(count))) {
   if (count > UINT32_MAX) {
     fail(WINNOW_LIMIT_EXCEEDED, "%" PRId64 " elements or slices exceed the limit of 2^32 - 1",
          count);
@@ -61,7 +62,8 @@ Groups EqualGroups::run(const std::byte* data, bool with_members, ScratchSource&
                         const Executor& executor) const {
   if (width_ == 1) {
     const KeyBounds bounds = bounds_of(data, executor);
-    if (bounds.width() < static_cast<uint64_t>(table_size_)) {
+    const bool fits = bounds.width() < static_cast<uint64_t>(table_size_);
+    if (fits && (!sort_ || chooses(Technique::table, true))) {
       return count_in_table(data, bounds, memory, executor);
     }
   }

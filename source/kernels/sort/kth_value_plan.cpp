@@ -1,9 +1,12 @@
 #include "kernels/sort/kth_value_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
 constexpr int64_t kLongRow = 16 * 1024;
+constexpr int64_t kShortestPart = 4096;
 constexpr int64_t kSample = 1024;
 // Three standard deviations of the median's rank in the sample.
 constexpr int64_t kMargin = 48;
@@ -17,10 +20,9 @@ KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_win
       nan_wins_(nan_wins && is_float(x.dtype)),
       lines_(x, axis, 1),
       scans_(order_),
-      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      as_columns_(takes_columns()),
       writer_(lines_, order_, as_columns_ ? order_.size : 8, index_type),
-      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
-                                    static_cast<double>(lines_.count()))) {
+      workers_(executor.workers_for(cost::all_lines(lines_, line_cost(as_columns_)))) {
   const int64_t length = lines_.length();
   ScratchLayout layout;
   if (as_columns_) {
@@ -28,11 +30,11 @@ KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_win
     tile_ = layout.add_bytes(lines_.column_tile_size(length, scans_.lanes));
   } else {
     lines_.set_row_width(workers_);
-    if (length >= kLongRow) {
-      parts_ = std::min<int64_t>(length / 4096, 64);
-      if (lines_.batch_count() < 4 * workers_ && executor.workers_for(row_nanoseconds()) > 1) {
+    if (length >= kShortestPart && chooses(Technique::bracket, length >= kLongRow)) {
+      parts_ = std::min<int64_t>(length / kShortestPart, 64);
+      if (lines_.batch_count() < 4 * workers_ && executor.workers_for(line_cost(false)) > 1) {
         workers_ = 1;
-        part_workers_ = executor.workers_for(row_nanoseconds());
+        part_workers_ = executor.workers_for(line_cost(false));
       }
     }
     tile_ = layout.add_bytes(lines_.row_tile_size(length));
@@ -46,18 +48,13 @@ KthValuePlan::KthValuePlan(const Tensor& x, int axis, int64_t rank, bool nan_win
   scratch_size_ = checked_multiply(workers_, worker_size_);
 }
 
-// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
-double KthValuePlan::column_nanoseconds() const {
-  if (lines_.length() > KeyScans::kMostInLane) return 1e30;
-  const auto length = static_cast<double>(lines_.length());
-  const double pair_cost = scans_.lanes * order_.size > 32 ? 0.35 : 0.2;
-  return length * (pair_cost * length + 2) /
-             static_cast<double>(std::min(lines_.batch_axis_length(), scans_.lanes)) +
-         1;
+bool KthValuePlan::takes_columns() const {
+  if (lines_.length() > KeyScans::kMostInLane) return false;
+  return chooses(Technique::columns, line_cost(true) < line_cost(false));
 }
 
-double KthValuePlan::row_nanoseconds() const {
-  return 150 + 0.1 * static_cast<double>(lines_.length()) * order_.size;
+double KthValuePlan::line_cost(bool as_column) const {
+  return as_column ? cost::kth_value_column(lines_, scans_.lanes) : cost::kth_value_row(lines_);
 }
 
 void KthValuePlan::run(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,

@@ -26,8 +26,8 @@ class KthValuePlan {
     int64_t within;
   };
 
-  double column_nanoseconds() const;
-  double row_nanoseconds() const;
+  bool takes_columns() const;
+  double line_cost(bool as_column) const;
 
   void search(const Batch& batch, std::byte* scratch, const Executor& executor) const;
   int64_t in_row(const std::byte* row, std::byte* scratch) const;

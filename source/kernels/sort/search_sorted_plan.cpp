@@ -1,5 +1,6 @@
 #include "kernels/sort/search_sorted_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -46,7 +47,7 @@ SearchSortedPlan::SearchSortedPlan(const Tensor& tables, const Tensor& x, bool r
       reader_(x),
       writer_(Lines(dense_tensor(nullptr, x.dtype, {count_}), 0, count_), order_,
               counts_ ? order_.size : 8, index_type),
-      workers_(executor.workers_for(static_cast<double>(count_) * (counts_ ? 1 : 8))) {
+      workers_(executor.workers_for(cost::search_sorted(count_, !counts_))) {
   const int64_t table_room = converts_ ? length_ : 0;
   ScratchLayout layout;
   tile_ = layout.add_bytes(std::max(kTile, table_room), order_.size);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -98,8 +100,9 @@ SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
   // A pass or two sort narrow keys. Partitioning those first pays only if many threads share a
   // line.
   const bool has_many_workers =
-      executor.workers_for(static_cast<double>(length)) / 4 >= lines_.count();
-  partitions_ = length >= kLongRow && (order_.size > 2 || has_many_workers);
+      executor.workers_for(cost::counting_pass(length)) / 4 >= lines_.count();
+  const bool pays = length >= kLongRow && (order_.size > 2 || has_many_workers);
+  partitions_ = length >= KeyScans::kTile && chooses(Technique::partition, pays);
   if (partitions_) {
     plan_long_rows(executor);
   } else {
@@ -109,9 +112,8 @@ SortPlan::SortPlan(const Tensor& x, int axis, Prefer first, DType index_type,
 }
 
 void SortPlan::plan_whole_rows(const Executor& executor) {
-  const double elements = static_cast<double>(lines_.count() * lines_.length());
-  workers_ =
-      static_cast<int>(std::min<int64_t>(executor.workers_for(3 * elements), lines_.batch_count()));
+  const double time = cost::sort(lines_.count() * lines_.length());
+  workers_ = static_cast<int>(std::min<int64_t>(executor.workers_for(time), lines_.batch_count()));
   ScratchLayout layout;
   tile_ = layout.add_bytes(lines_.row_tile_size(lines_.length()));
   keys_ = layout.add_bytes(lines_.length(), order_.size);
@@ -121,13 +123,15 @@ void SortPlan::plan_whole_rows(const Executor& executor) {
 
 void SortPlan::plan_long_rows(const Executor& executor) {
   const int64_t length = lines_.length();
-  if (lines_.batch_count() >= 4 * executor.threads() ||
-      executor.workers_for(2 * static_cast<double>(length)) <
-          std::min<int64_t>(executor.threads(), lines_.batch_count())) {
-    workers_ = static_cast<int>(std::min<int64_t>(executor.threads(), lines_.batch_count()));
-  } else {
-    parts_ = executor.workers_for(2 * static_cast<double>(length));  // fewer than the stretches
-  }
+  const auto line_workers =
+      static_cast<int>(std::min<int64_t>(executor.threads(), lines_.batch_count()));
+  const int part_workers = executor.workers_for(cost::partition(length));
+  const bool has_enough_lines =
+      lines_.batch_count() >= 4 * executor.threads() || part_workers < line_workers;
+  // The buffers have a gap for each stretch, and each part needs one.
+  const int64_t possible = std::min<int64_t>(executor.threads(), length / kStretch);
+  parts_ = static_cast<int>(chosen_parts(has_enough_lines ? 1 : part_workers, possible));
+  workers_ = parts_ > 1 ? 1 : line_workers;
   const int64_t padded = length + divide_up(length, kStretch) * kMaxVectorBytes;
   ScratchLayout layout;
   tile_ = layout.add_bytes(lines_.row_tile_size(length));

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/layout/cost_model.hpp"
 #include "kernels/layout/strided_copy.hpp"
 
 namespace winnow::internal {
@@ -86,8 +87,8 @@ void UniquePlan::sort_by_first_member(const Found& found) const {
 void UniquePlan::write(const Found& found, const UniqueOutputs& outputs,
                        const Executor& executor) const {
   const uint32_t* used = found.used;
-  const double slice_cost = 3 + static_cast<double>(pieces_ * piece_bytes_) / 10;
-  const int workers = executor.workers_for(static_cast<double>(found.count) * slice_cost);
+  const int workers =
+      executor.workers_for(cost::unique_results(found.count, pieces_ * piece_bytes_));
   executor.for_ranges(found.count, workers, [&](int64_t begin, int64_t end, int) {
     if (outputs.values != nullptr) write_values(found, begin, end, outputs.values);
     const UniqueOutputs targets = outputs;

@@ -1,5 +1,7 @@
 #include "kernels/top_k/top_k_plan.hpp"
 
+#include "kernels/layout/cost_model.hpp"
+
 namespace winnow::internal {
 
 TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, bool sorted,
@@ -9,10 +11,9 @@ TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, boo
       sorted_(sorted || k <= kAlwaysSorted),
       lines_(x, axis, k),
       columns_(order),
-      as_columns_(column_nanoseconds() < row_nanoseconds()),
+      as_columns_(takes_columns()),
       writer_(lines_, order, as_columns_ ? order.size : 8, index_type),
-      workers_(executor.workers_for(std::min(column_nanoseconds(), row_nanoseconds()) *
-                                    static_cast<double>(lines_.count()))) {
+      workers_(executor.workers_for(cost::all_lines(lines_, line_cost(as_columns_)))) {
   if (as_columns_) {
     plan_columns();
   } else {
@@ -20,28 +21,16 @@ TopKPlan::TopKPlan(const Tensor& x, int axis, const Order& order, int64_t k, boo
   }
 }
 
-// Rough times for one line, fitted on one machine. They choose a kernel, never a result.
-double TopKPlan::column_nanoseconds() const {
-  const int64_t length = lines_.length();
-  const bool in_place = lines_.are_columns(columns_.lanes);
-  if (k_ > kAlwaysSorted || length > (order_.size == 1 ? 256 : (in_place ? 4096 : 512)))
-    return 1e30;
-  const auto side_by_side =
-      static_cast<double>(std::min(lines_.batch_axis_length(), columns_.lanes));
-  const double vector_cost = columns_.lanes * order_.size > 32 ? 1.7 : 1;
-  const double copying = in_place ? 0 : (lines_.are_rows() ? order_.size / 60.0 : 0.5);
-  const auto k = static_cast<double>(k_);
-  const double overhead = (30 + 15 * k) / static_cast<double>(lines_.batch_axis_length()) + 1.5 * k;
-  return static_cast<double>(length) * ((1.2 + 0.6 * k) * vector_cost / side_by_side + copying) +
-         overhead;
+bool TopKPlan::takes_columns() const {
+  const int64_t longest =
+      order_.size == 1 ? 256 : (lines_.are_columns(columns_.lanes) ? 4096 : 512);
+  if (k_ > kAlwaysSorted || lines_.length() > longest) return false;
+  return chooses(Technique::columns, line_cost(true) < line_cost(false));
 }
 
-double TopKPlan::row_nanoseconds() const {
-  const auto length = static_cast<double>(lines_.length());
-  const double reading = length * order_.size / (lines_.are_rows() ? 50 : 12);
-  if (lines_.length() <= most_candidates())
-    return reading + 20 + length * std::min(1 + length / 16, 10.0);
-  return reading + 160 + 12 * static_cast<double>(k_);
+double TopKPlan::line_cost(bool as_column) const {
+  return as_column ? cost::top_k_column(lines_, k_, columns_.lanes)
+                   : cost::top_k_row(lines_, k_, most_candidates());
 }
 
 // Sorting a few more is cheaper than finding exactly k.
@@ -67,6 +56,7 @@ void TopKPlan::plan_rows() {
     const int64_t most_parts = length / std::max<int64_t>(32 * k_, 64 * 1024 / order_.size);
     parts_ = most_parts < workers_ ? 1 : workers_ * std::min<int64_t>(most_parts / workers_, 2);
   }
+  parts_ = chosen_parts(parts_, length / k_);
   const int64_t most = most_candidates();
   ScratchLayout layout;
   tile_ = layout.add_bytes(lines_.row_tile_size(length));

@@ -27,8 +27,8 @@ class TopKPlan {
   // The order must not depend on which kernel the CPU makes the faster.
   static constexpr int64_t kAlwaysSorted = 32;
 
-  double column_nanoseconds() const;
-  double row_nanoseconds() const;
+  bool takes_columns() const;
+  double line_cost(bool as_column) const;
   int64_t most_candidates() const;
   void plan_columns();
   void plan_rows();

@@ -2,6 +2,7 @@
 #include "base/arithmetic.hpp"
 #include "kernels/elementwise/element_function.hpp"
 #include "kernels/elementwise/elementwise_plan.hpp"
+#include "kernels/layout/cost_model.hpp"
 #include "ops/arguments.hpp"
 
 namespace winnow::internal {
@@ -41,7 +42,7 @@ class DequantizeLinear final : public Execution {
     const ElementwisePlan::Recipe recipe{
         element_functions::kDequantize.kernel(WINNOW_FLOAT32, WINNOW_FLOAT32),
         {floats(x.dtype), floats(x.dtype), floats(scale.dtype), floats(dtype)},
-        0.15};
+        cost::kDequantizeElement};
     if (axis >= 0 && attributes_.block_size() != 0) {
       plan_blocks(ElementwisePlan::axes_for(x.shape, {&x, zero_point, &scale}), axis, recipe, call);
       return;
