@@ -119,6 +119,10 @@ void Executor::distribute(int64_t count, int workers, RangeFunction function,
   if (cancellation_ != nullptr && cancellation_->is_requested()) fail_cancelled();
 }
 
+void Executor::poll() const {
+  if (cancellation_->poll()) fail_cancelled();
+}
+
 void Executor::fail_cancelled() { fail(WINNOW_CANCELLED, "the run was cancelled"); }
 
 }  // namespace winnow::internal

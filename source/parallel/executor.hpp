@@ -29,10 +29,13 @@ class Executor {
     return {parallel_for_, threads_, cancellation};
   }
 
+  bool can_be_cancelled() const { return cancellation_ != nullptr; }
+
   // Fails with WINNOW_CANCELLED if the host asks for that. A loop that may take more than a few
-  // milliseconds calls it now and then, unless its steps are the ranges of `for_ranges`.
+  // milliseconds calls it now and then, unless its steps are the ranges of `for_ranges`. See
+  // polling.hpp.
   void check_cancelled() const {
-    if (cancellation_ != nullptr && cancellation_->poll()) fail_cancelled();
+    if (cancellation_ != nullptr) poll();
   }
 
   // How many workers pay off for a job that one thread does in about `nanoseconds`.
@@ -65,6 +68,7 @@ class Executor {
   static constexpr double kLeastWorkerNanoseconds = 20'000;
 
   void distribute(int64_t count, int workers, RangeFunction function, const void* closure) const;
+  void poll() const;
   [[noreturn]] static void fail_cancelled();
 
   winnow_parallel_for parallel_for_{};

@@ -1,6 +1,7 @@
 #include "kernels/accumulate/accumulate_plan.hpp"
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -24,14 +25,16 @@ bool takes_rows(const Lines& lines, Kind kind, DType working) {
 }
 
 void convert_rows(ElementKernel convert, const Block& source, int source_size, std::byte* target,
-                  int64_t pitch, int target_size) {
-  if (source.row_stride == source.columns && pitch == source.columns) {
-    convert(target, source.rows * source.columns, source.data, nullptr, nullptr);
-    return;
-  }
-  for (int64_t row = 0; row < source.rows; ++row) {
-    convert(target + row * pitch * target_size, source.columns,
-            source.data + row * source.row_stride * source_size, nullptr, nullptr);
+                  int64_t pitch, int target_size, const Executor& executor) {
+  const bool is_dense = source.row_stride == source.columns && pitch == source.columns;
+  const int64_t length = is_dense ? source.rows * source.columns : source.columns;
+  Progress progress(executor);
+  for (int64_t row = 0; row < (is_dense ? 1 : source.rows); ++row) {
+    for (const auto [begin, end] : Stretches(length, executor)) {
+      convert(target + (row * pitch + begin) * target_size, end - begin,
+              source.data + (row * source.row_stride + begin) * source_size, nullptr, nullptr);
+    }
+    progress.advance(length);
   }
 }
 
@@ -102,43 +105,49 @@ void AccumulatePlan::read(const Batch& batch, LineTile& tile, std::byte* scratch
   tile.columns = as_rows_ ? batch.length : batch.count;
   Block block{batch.data, tile.rows, input_strides_.row, tile.columns, input_strides_.column};
   if (block.column_stride != 1) {
-    copy_input_(block, stored_.in(scratch), tile.columns);
+    copy_long_block(copy_input_, block, lines_.item_size(), stored_.in(scratch), tile.columns,
+                    tile.executor);
     block = {stored_.in(scratch), tile.rows, tile.columns, tile.columns, 1};
   }
   tile.source = block.data;
   tile.source_pitch = block.row_stride;
   if (widen_ == nullptr) return;
-  convert_rows(widen_, block, lines_.item_size(), widened_.in(scratch), tile.columns,
-               working_size_);
+  convert_rows(widen_, block, lines_.item_size(), widened_.in(scratch), tile.columns, working_size_,
+               tile.executor);
   tile.source = widened_.in(scratch);
   tile.source_pitch = tile.columns;
 }
 
 // `results` is dense.
-void AccumulatePlan::write(Block results, std::byte* target, std::byte* scratch) const {
+void AccumulatePlan::write(Block results, std::byte* target, std::byte* scratch,
+                           const Executor& executor) const {
   const auto [row_stride, column_stride] = output_strides_;
   if (column_stride == 1) {
-    convert_rows(narrow_, results, working_size_, target, row_stride, output_size_);
+    convert_rows(narrow_, results, working_size_, target, row_stride, output_size_, executor);
     return;
   }
   if (narrow_ != nullptr) {
     convert_rows(narrow_, results, working_size_, stored_.in(scratch), results.columns,
-                 output_size_);
+                 output_size_, executor);
     results.data = stored_.in(scratch);
   }
   if (row_stride == 1) {
-    copy_output_({results.data, results.columns, 1, results.rows, results.columns}, target,
-                 column_stride);
+    copy_long_block(copy_output_, {results.data, results.columns, 1, results.rows, results.columns},
+                    output_size_, target, column_stride, executor);
     return;
   }
+  Progress progress(executor);
   for (int64_t row = 0; row < results.rows; ++row) {
-    copy_output_({results.data + row * results.columns * output_size_, results.columns, 1, 1, 0},
-                 target + row * row_stride * output_size_, column_stride);
+    const Block source{results.data + row * results.columns * output_size_, results.columns, 1, 1,
+                       0};
+    copy_long_block(copy_output_, source, output_size_, target + row * row_stride * output_size_,
+                    column_stride, executor);
+    progress.advance(results.columns);
   }
 }
 
 void AccumulatePlan::run_task(int64_t task, const std::byte* data, std::byte* output,
-                              std::byte* scratch) const {
+                              std::byte* scratch, const Executor& executor) const {
   const int64_t index = parts_ == 1 ? task : task / parts_;
   const int64_t part = task - index * parts_;
   const int64_t begin = part * part_length_;
@@ -146,14 +155,18 @@ void AccumulatePlan::run_task(int64_t task, const std::byte* data, std::byte* ou
                                      std::min(begin + part_length_, lines_.length()));
   std::byte* target = output + (batch.output_offset + part * lines_.output_step()) * output_size_;
 
-  LineTile tile{.target = target, .target_pitch = output_strides_.row, .spare = spare_.in(scratch)};
+  LineTile tile{.target = target,
+                .target_pitch = output_strides_.row,
+                .spare = spare_.in(scratch),
+                .executor = executor};
   read(batch, tile, scratch);
   if (output_strides_.column == 1 && narrow_ == nullptr) return kernel_(tile, operation_);
   tile.target = results_.in(scratch);
   tile.target_pitch = tile.columns;
   kernel_(tile, operation_);
   const int64_t columns = is_sum() ? batch.count : tile.columns;
-  write({results_.in(scratch), is_sum() ? 1 : tile.rows, columns, columns, 1}, target, scratch);
+  write({results_.in(scratch), is_sum() ? 1 : tile.rows, columns, columns, 1}, target, scratch,
+        executor);
 }
 
 void AccumulatePlan::run(const std::byte* data, std::byte* output, std::byte* scratch,
@@ -161,7 +174,7 @@ void AccumulatePlan::run(const std::byte* data, std::byte* output, std::byte* sc
   const int64_t tasks = lines_.batch_count() * parts_;
   executor.for_ranges(tasks, workers_, [&](int64_t first, int64_t end, int worker) {
     for (int64_t task = first; task < end; ++task) {
-      run_task(task, data, output, scratch + worker * worker_size_);
+      run_task(task, data, output, scratch + worker * worker_size_, executor);
     }
   });
 }

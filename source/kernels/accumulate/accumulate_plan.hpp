@@ -29,8 +29,9 @@ class AccumulatePlan {
   bool is_sum() const { return operation_.kind == LineOperation::Kind::sum; }
   void choose_width();
   void read(const Batch& batch, LineTile& tile, std::byte* scratch) const;
-  void write(Block results, std::byte* target, std::byte* scratch) const;
-  void run_task(int64_t task, const std::byte* data, std::byte* output, std::byte* scratch) const;
+  void write(Block results, std::byte* target, std::byte* scratch, const Executor& executor) const;
+  void run_task(int64_t task, const std::byte* data, std::byte* output, std::byte* scratch,
+                const Executor& executor) const;
 
   LineOperation operation_;
   int64_t parts_;

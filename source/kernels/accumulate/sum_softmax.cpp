@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/simd/without_sve.hpp"
+#include "parallel/polling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/accumulate/sum_softmax.cpp"
@@ -25,6 +26,7 @@ struct Matrix {
     return static_cast<const T*>(tile_.source) + row * tile_.source_pitch;
   }
   T* target(int64_t row) const { return static_cast<T*>(tile_.target) + row * tile_.target_pitch; }
+  const Executor& executor() const { return tile_.executor; }
   T* spare() const { return static_cast<T*>(tile_.spare); }
 
   int64_t rows;
@@ -48,21 +50,24 @@ HWY_INLINE T sum_of_lanes(Vec<T> vector) {
 
 // Folds a row into one vector, in four chains that hide the latency of `join`.
 template <class T, class Join>
-HWY_INLINE Vec<T> fold_row(const T* row, int64_t length, T identity, const Join& join) {
+HWY_INLINE Vec<T> fold_row(const T* row, int64_t length, T identity, const Join& join,
+                           const Executor& executor) {
   const int64_t lanes = lane_count<T>();
   Vec<T> a = splat(identity);
   Vec<T> b = a;
   Vec<T> c = a;
   Vec<T> d = a;
-  int64_t i = 0;
-  for (; i + 4 * lanes <= length; i += 4 * lanes) {
-    a = join(a, load_vector<T>(row, i));
-    b = join(b, load_vector<T>(row, i + lanes));
-    c = join(c, load_vector<T>(row, i + 2 * lanes));
-    d = join(d, load_vector<T>(row, i + 3 * lanes));
+  const int64_t whole = length & -(4 * lanes);
+  for (const auto [begin, end] : Stretches(whole, executor)) {
+    for (int64_t i = begin; i < end; i += 4 * lanes) {
+      a = join(a, load_vector<T>(row, i));
+      b = join(b, load_vector<T>(row, i + lanes));
+      c = join(c, load_vector<T>(row, i + 2 * lanes));
+      d = join(d, load_vector<T>(row, i + 3 * lanes));
+    }
   }
   a = join(join(a, b), join(c, d));
-  for_vectors<T>(i, length,
+  for_vectors<T>(whole, length,
                  [&](auto chunk) WINNOW_INLINE_LAMBDA { a = join(a, chunk.load(row, identity)); });
   return a;
 }
@@ -75,7 +80,8 @@ template <class T>
 void sum_rows(const Matrix<T> tile) {
   const auto add = [](Vec<T> a, Vec<T> b) WINNOW_INLINE_LAMBDA { return hn::Add(a, b); };
   for (int64_t row = 0; row < tile.rows; ++row) {
-    tile.target(0)[row] = sum_of_lanes<T>(fold_row<T>(tile.source(row), tile.columns, 0, add));
+    tile.target(0)[row] =
+        sum_of_lanes<T>(fold_row<T>(tile.source(row), tile.columns, 0, add, tile.executor()));
   }
 }
 
@@ -126,9 +132,11 @@ void running_sum_rows(const LineTile& given, const LineOperation& operation) {
     T* target = tile.target(row);
     T total = lag != 0 ? T{0} : source[first];
     target[first] = total;
-    for (int64_t i = first + step; i != first + tile.columns * step; i += step) {
-      total += source[i - lag];
-      target[i] = total;
+    for (const auto [begin, end] : Stretches(1, tile.columns, given.executor)) {
+      for (int64_t i = first + begin * step; i != first + end * step; i += step) {
+        total += source[i - lag];
+        target[i] = total;
+      }
     }
   }
 }
@@ -144,7 +152,9 @@ void running_sum_columns(const LineTile& given, const LineOperation& operation) 
   } else {
     std::copy_n(tile.source(first), tile.columns, tile.target(first));
   }
+  Progress progress(given.executor);
   for (int64_t row = first + step; row != first + tile.rows * step; row += step) {
+    progress.advance(tile.columns);
     for_vectors<T>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
       const auto before = chunk.load(tile.target(row - step));
       chunk.store(hn::Add(before, chunk.load(tile.source(row - lag))), tile.target(row));
@@ -191,12 +201,14 @@ HWY_INLINE void normalise(const Chunk& chunk, const float* source, float* target
 // The sum of exp(x - maximum) along a row. `ahead` is the distance to what will be read next.
 template <bool kLogarithm>
 HWY_INLINE float sum_exponentials(const float* source, float* target, int64_t length,
-                                  Floats maximum, int64_t ahead) {
+                                  Floats maximum, int64_t ahead, const Executor& executor) {
   // A float32 sum of more terms would drift.
   const int64_t stretch = 128 * lane_count<float>();
   double total = 0;
   double other_ones = kLogarithm ? -1 : 0;
+  Progress progress(executor);
   for (int64_t first = 0; first < length; first += stretch) {
+    progress.advance(stretch);
     Floats sums = splat(0.0F);
     Floats ones = sums;
     const auto add_term = [&](Floats x) WINNOW_INLINE_LAMBDA {
@@ -226,20 +238,23 @@ void softmax_rows(const LineTile& given, const LineOperation&) {
   float* sums = maxima + tile.rows;
   const auto larger = [](Floats a, Floats b) WINNOW_INLINE_LAMBDA { return hn::Max(a, b); };
   for (int64_t row = 0; row < tile.rows; ++row) {
-    maxima[row] = largest_lane<float>(fold_row(tile.source(row), tile.columns, -kInfinity, larger));
+    maxima[row] = largest_lane<float>(
+        fold_row(tile.source(row), tile.columns, -kInfinity, larger, given.executor));
   }
   const int64_t next_tile = tile.rows * given.source_pitch * int64_t{sizeof(float)};
   for (int64_t row = 0; row < tile.rows; ++row) {
     sums[row] = sum_exponentials<kLogarithm>(tile.source(row), tile.target(row), tile.columns,
-                                             splat(maxima[row]), next_tile);
+                                             splat(maxima[row]), next_tile, given.executor);
   }
   finish_sums<kLogarithm>(sums, tile.rows);
   for (int64_t row = 0; row < tile.rows; ++row) {
     const Floats maximum = splat(maxima[row]);
     const Floats finished = splat(sums[row]);
-    for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
-      normalise<kLogarithm>(chunk, tile.source(row), tile.target(row), maximum, finished);
-    });
+    for (const auto [begin, end] : Stretches(tile.columns, given.executor)) {
+      for_vectors<float>(begin, end, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+        normalise<kLogarithm>(chunk, tile.source(row), tile.target(row), maximum, finished);
+      });
+    }
   }
 }
 
@@ -288,17 +303,24 @@ void softmax_float64_rows(const LineTile& given, const LineOperation& operation)
   for (int64_t row = 0; row < tile.rows; ++row) {
     const double* source = tile.source(row);
     double* target = tile.target(row);
-    const int64_t best = std::max_element(source, source + tile.columns) - source;
+    int64_t best = 0;
+    for (const auto [first, stop] : Stretches(1, tile.columns, given.executor)) {
+      for (int64_t i = first; i < stop; ++i) best = source[best] < source[i] ? i : best;
+    }
     const double maximum = source[best];
     double others = 0;
-    for (int64_t i = 0; i < tile.columns; ++i) {
-      target[i] = std::exp(source[i] - maximum);
-      others += i == best ? target[i] - 1 : target[i];  // 0 for the best, unless it is not finite
+    for (const auto [first, stop] : Stretches(tile.columns, given.executor)) {
+      for (int64_t i = first; i < stop; ++i) {
+        target[i] = std::exp(source[i] - maximum);
+        others += i == best ? target[i] - 1 : target[i];  // 0 for the best, unless it is not finite
+      }
     }
     const double total = 1 + others;
     const double shift = std::log1p(others);
-    for (int64_t i = 0; i < tile.columns; ++i) {
-      target[i] = is_logarithm ? source[i] - maximum - shift : target[i] / total;
+    for (const auto [first, stop] : Stretches(tile.columns, given.executor)) {
+      for (int64_t i = first; i < stop; ++i) {
+        target[i] = is_logarithm ? source[i] - maximum - shift : target[i] / total;
+      }
     }
   }
 }

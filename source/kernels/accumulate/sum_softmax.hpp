@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dtype.hpp"
+#include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
@@ -25,7 +26,8 @@ struct LineTile {
   int64_t target_pitch;
   int64_t rows;
   int64_t columns;
-  void* spare;  // three elements for each line
+  void* spare;               // three elements for each line
+  const Executor& executor;  // to look for a cancellation within a long line
 };
 
 using LineKernel = void (*)(const LineTile& tile, const LineOperation& operation);

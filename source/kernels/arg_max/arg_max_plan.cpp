@@ -1,12 +1,15 @@
 #include "kernels/arg_max/arg_max_plan.hpp"
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
 
 constexpr int64_t kTileBytes = 16 * 1024;
 constexpr int64_t kLongLine = 64;
+// One call of a kernel reads no more of a batch of rows, so that a cancellation is soon seen.
+constexpr int64_t kMostRowBytes = 16 << 20;
 
 }  // namespace
 
@@ -87,7 +90,9 @@ void ArgMaxPlan::choose_batches() {
     lines_.set_column_width(segment_length_, 16 * 1024, lanes, workers_);
   } else if (lines_.are_rows()) {
     // Threads want many batches to share.
-    lines_.set_width(std::min<int64_t>(workers_ > 1 ? 4 * kTileBytes / size / length : 256, 256));
+    const int64_t batch_bytes = workers_ > 1 ? 4 * kTileBytes : kMostRowBytes;
+    lines_.set_width(std::min<int64_t>(batch_bytes / size / length, 256));
+    segment_length_ = std::min(length, kMostRowBytes / size);
   } else {
     lines_.set_width(kMaxVectorBytes / size);
     segment_length_ = std::min(length, kTileBytes / size / lines_.width());
@@ -102,11 +107,11 @@ void ArgMaxPlan::run(const std::byte* data, const ResultOutputs& outputs, std::b
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
       if (is_direct_) {
-        search_segment(batch, false, own);
+        search_segment(batch, false, own, executor);
         writer_->write_across(outputs, batch, 0, positions_.in(own),
                               form_ == Form::rows ? nullptr : keys_.in(own));
       } else {
-        search(batch, own, best_.in(own));
+        search(batch, own, best_.in(own), executor);
         write(batch, best_.in(own), outputs, own);
       }
     }
@@ -126,7 +131,8 @@ void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& output
       const int64_t part = task % parts_;
       const Batch batch = lines_.batch(data, task / parts_);
       search(lines_.segment(batch, part_begin(part), part_begin(part + 1)),
-             workers_scratch_.in(scratch) + worker * worker_size_, results + task * width);
+             workers_scratch_.in(scratch) + worker * worker_size_, results + task * width,
+             executor);
     }
   });
   for (int64_t index = 0; index < lines_.batch_count(); ++index) {
@@ -144,7 +150,8 @@ void ArgMaxPlan::run_in_parts(const std::byte* data, const ResultOutputs& output
 }
 
 // Fills the keys and positions. Columns that are searched backward count from their end.
-void ArgMaxPlan::search_segment(const Batch& segment, bool backward, std::byte* scratch) const {
+void ArgMaxPlan::search_segment(const Batch& segment, bool backward, std::byte* scratch,
+                                const Executor& executor) const {
   if (form_ == Form::columns) {
     Columns columns = lines_.as_columns(segment, kernels_.lanes, tile_.in(scratch));
     if (backward) {
@@ -154,7 +161,7 @@ void ArgMaxPlan::search_segment(const Batch& segment, bool backward, std::byte* 
     kernels_.in_columns(columns, order_, keys_.in(scratch), positions_.in(scratch));
     return;
   }
-  const Rows rows = lines_.as_rows(segment, tile_.in(scratch));
+  const Rows rows = lines_.as_rows(segment, tile_.in(scratch), executor);
   if (form_ == Form::short_rows) {
     short_rows_.run(rows, segment.count, segment.length, order_, keys_.in(scratch),
                     positions_.in(scratch));
@@ -180,10 +187,12 @@ void ArgMaxPlan::keep_better(Best& best, const Best& later, bool backward) const
   best.key = std::max(best.key, later.key);
 }
 
-void ArgMaxPlan::scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const {
+void ArgMaxPlan::scan(const Batch& batch, bool backward, std::byte* scratch, Best* best,
+                      const Executor& executor) const {
+  Progress progress(executor);
   for (int64_t begin = 0; begin < batch.length; begin += segment_length_) {
     const int64_t end = std::min(begin + segment_length_, batch.length);
-    search_segment(lines_.segment(batch, begin, end), backward, scratch);
+    search_segment(lines_.segment(batch, begin, end), backward, scratch, executor);
     with_width(result_size(), [&]<class Key>(Key) {
       for (int64_t line = 0; line < batch.count; ++line) {
         const auto position =
@@ -195,15 +204,18 @@ void ArgMaxPlan::scan(const Batch& batch, bool backward, std::byte* scratch, Bes
         keep_better(best[line], found, backward);
       }
     });
+    if (batch.count == 1 && !backward && best[0].key == order_.top) return;
+    progress.advance(batch.count * (end - begin));
   }
 }
 
-void ArgMaxPlan::search(const Batch& batch, std::byte* scratch, Best* best) const {
-  scan(batch, last_, scratch, best);
+void ArgMaxPlan::search(const Batch& batch, std::byte* scratch, Best* best,
+                        const Executor& executor) const {
+  scan(batch, last_, scratch, best, executor);
   const auto is_nan = [&](const Best& found) { return order_.is_nan(found.key); };
   if (!last_ || std::none_of(best, best + batch.count, is_nan)) return;
   Best* first = forward_best_.in(scratch);
-  scan(batch, false, scratch, first);
+  scan(batch, false, scratch, first, executor);
   for (int64_t line = 0; line < batch.count; ++line) {
     if (is_nan(best[line])) best[line] = first[line];
   }

@@ -32,9 +32,11 @@ class ArgMaxPlan {
   // Of the keys and positions that the kernel gives.
   int result_size() const { return form_ == Form::rows ? 8 : order_.size; }
 
-  void search_segment(const Batch& segment, bool backward, std::byte* scratch) const;
-  void scan(const Batch& batch, bool backward, std::byte* scratch, Best* best) const;
-  void search(const Batch& batch, std::byte* scratch, Best* best) const;
+  void search_segment(const Batch& segment, bool backward, std::byte* scratch,
+                      const Executor& executor) const;
+  void scan(const Batch& batch, bool backward, std::byte* scratch, Best* best,
+            const Executor& executor) const;
+  void search(const Batch& batch, std::byte* scratch, Best* best, const Executor& executor) const;
   void keep_better(Best& best, const Best& later, bool backward) const;
   void write(const Batch& batch, const Best* best, const ResultOutputs& outputs,
              std::byte* scratch) const;

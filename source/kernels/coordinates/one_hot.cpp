@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "base/memory.hpp"
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/coordinates/one_hot.cpp"
@@ -334,12 +335,19 @@ HWY_EXPORT(write_tiles);
 HWY_EXPORT(write_few);
 HWY_EXPORT(fill_elements);
 
+// In a run that can be cancelled, one call fills about this many bytes.
+constexpr int64_t kLongestFill = 8 << 20;
+
 // One piece for each worker: memset is fastest when it is given the most at once.
 void fill_whole(const OneHotPlan& plan, const OneHotData& data, const Executor& executor) {
   const int64_t count = plan.outer * plan.depth * plan.inner;
   const int64_t piece = divide_up(count, plan.workers);
   executor.for_ranges(plan.workers, plan.workers, [&](int64_t begin, int64_t end, int) {
-    HWY_DYNAMIC_DISPATCH(fill_elements)(plan, data, begin * piece, std::min(end * piece, count));
+    const int64_t length = kLongestFill / plan.value_size;
+    for (const auto [first, stop] :
+         Stretches(begin * piece, std::min(end * piece, count), executor, length)) {
+      HWY_DYNAMIC_DISPATCH(fill_elements)(plan, data, first, stop);
+    }
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/layout/cost_model.hpp"
 #include "kernels/layout/strided_copy.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -122,26 +123,28 @@ void DetectPlan::run(const std::byte* head, const DetectSettings& settings,
   executor.for_ranges(scores_.shape[0], workers_, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t image = begin; image < end; ++image) {
       detect(head + image * scores_.strides[0] * order_.size, image, *least, settings, outputs,
-             scratch, workers_scratch_.in(scratch) + worker * worker_size_);
+             scratch, workers_scratch_.in(scratch) + worker * worker_size_, executor);
     }
   });
 }
 
 void DetectPlan::detect(const std::byte* head, int64_t image, int64_t least,
                         const DetectSettings& settings, const Detections& outputs,
-                        std::byte* scratch, std::byte* own) const {
+                        std::byte* scratch, std::byte* own, const Executor& executor) const {
   const int size = order_.size;
   const int64_t candidates = scores_.shape[2];
   const std::byte* best_scores = best_scores_.in(scratch) + image * candidates * size;
   const int32_t* best_classes = classes_.in(scratch) + image * candidates;
   Ranking ranking(ranking_, best_scores, least, std::min(most_, candidates),
-                  ranking_scratch_.in(own));
+                  ranking_scratch_.in(own), executor);
   Suppression suppression(suppress_, settings.iou_threshold, std::min(most_, candidates),
                           suppression_.in(own));
   int64_t result = image * most_;
+  Progress progress(executor);
   while (suppression.room() > 0) {
     const std::span positions = ranking.next(kBoxesAtOnce);
     if (positions.empty()) break;
+    progress.advance(std::ssize(positions) * (1 + suppression.comparisons() / 16));
     Box boxes[kBoxesAtOnce];
     int32_t classes[kBoxesAtOnce];
     for (size_t i = 0; i < positions.size(); ++i) {

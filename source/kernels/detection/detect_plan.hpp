@@ -42,7 +42,8 @@ class DetectPlan {
   void filter_rows(const std::byte* scores, int64_t least, std::byte* scratch,
                    const Executor& executor) const;
   void detect(const std::byte* head, int64_t image, int64_t least, const DetectSettings& settings,
-              const Detections& outputs, std::byte* scratch, std::byte* own) const;
+              const Detections& outputs, std::byte* scratch, std::byte* own,
+              const Executor& executor) const;
 
   Tensor scores_;  // the layout of the head's class scores
   int64_t most_;

@@ -41,6 +41,8 @@ class Suppression {
   Suppression(Kernel kernel, float iou_threshold, int64_t most, std::byte* scratch);
 
   int64_t room() const { return kept_.room; }
+  // How many boxes each one that is offered may be compared with.
+  int64_t comparisons() const { return kept_.count; }
 
   // Offers the next `count` boxes, until there is no room. Without `classes`, all are of one.
   // Writes the indices in `boxes` of those that it keeps, and returns their number.

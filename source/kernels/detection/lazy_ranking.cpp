@@ -2,22 +2,26 @@
 
 #include <cmath>
 
+#include "parallel/polling.hpp"
+
 namespace winnow::internal {
 namespace {
 
 // Writes the keys of the scores at `positions`, and drops from both those outside [low, high].
 int64_t collect_keys(const Order& order, const std::byte* row, int64_t low, int64_t high,
-                     uint32_t* positions, int64_t count, int64_t* found) {
+                     uint32_t* positions, int64_t count, int64_t* found, const Executor& executor) {
   return with_keys(order, [&]<class K>(K) {
     const K keys(order);
     const uint64_t width = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
     int64_t kept = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const uint32_t position = positions[i];
-      const int64_t key = keys.at(row, position);
-      found[kept] = key;
-      positions[kept] = position;
-      kept += static_cast<uint64_t>(key) - static_cast<uint64_t>(low) <= width ? 1 : 0;
+    for (const auto [first, stop] : Stretches(count, executor)) {
+      for (int64_t i = first; i < stop; ++i) {
+        const uint32_t position = positions[i];
+        const int64_t key = keys.at(row, position);
+        found[kept] = key;
+        positions[kept] = position;
+        kept += static_cast<uint64_t>(key) - static_cast<uint64_t>(low) <= width ? 1 : 0;
+      }
     }
     return kept;
   });
@@ -45,7 +49,7 @@ int64_t LazyRankingPlan::key_of(const void* score) const {
   uint32_t position = 0;
   int64_t key = 0;
   collect_keys(order_, static_cast<const std::byte*>(score), INT64_MIN, INT64_MAX, &position, 1,
-               &key);
+               &key, Executor());
   return key;
 }
 
@@ -85,8 +89,9 @@ BitmaskRule LazyRankingPlan::rule_from(int64_t key) const {
 }
 
 Ranking::Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t least_key,
-                 int64_t wanted, std::byte* scratch)
+                 int64_t wanted, std::byte* scratch, const Executor& executor)
     : plan_(plan),
+      executor_(executor),
       row_(row),
       scratch_(scratch),
       least_(least_key),
@@ -98,8 +103,8 @@ Ranking::Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t leas
 }
 
 int64_t Ranking::fill_bitmask_from(int64_t key) {
-  return plan_.bitmasker_.fill(row_, plan_.length_, plan_.rule_from(key),
-                               plan_.words_.in(scratch_));
+  return plan_.bitmasker_.fill(row_, plan_.length_, plan_.rule_from(key), plan_.words_.in(scratch_),
+                               executor_);
 }
 
 void Ranking::take_sample() {
@@ -109,22 +114,24 @@ void Ranking::take_sample() {
   // An odd spacing does not keep to one column of a grid of anchors.
   const int64_t spacing = (plan_.length_ / size - 1) | 1;
   for (int64_t i = 0; i < size; ++i) positions[i] = static_cast<uint32_t>(i * spacing);
-  collect_keys(plan_.order_, row_, INT64_MIN, INT64_MAX, positions, size, keys);
-  const int64_t* order =
-      plan_.sort_.run(plan_.keys_.bytes_in(scratch_), size, plan_.sort_scratch_.in(scratch_));
+  collect_keys(plan_.order_, row_, INT64_MIN, INT64_MAX, positions, size, keys, executor_);
+  const int64_t* order = plan_.sort_.run(plan_.keys_.bytes_in(scratch_), size,
+                                         plan_.sort_scratch_.in(scratch_), executor_);
   auto* sample = plan_.sample_.in(scratch_);
   for (int64_t i = 0; i < size; ++i) sample[i] = keys[order[i]];
 }
 
 std::span<const int64_t> Ranking::sort_passing(int64_t threshold) {
   auto* positions = plan_.positions_.in(scratch_);
-  plan_.bitmasker_.list(plan_.words_.in(scratch_), plan_.length_, set_bits_, positions);
+  plan_.bitmasker_.list(plan_.words_.in(scratch_), plan_.length_, set_bits_, positions, executor_);
   const int64_t count = collect_keys(plan_.order_, row_, threshold, highest_, positions, set_bits_,
-                                     plan_.keys_.in(scratch_));
+                                     plan_.keys_.in(scratch_), executor_);
   if (count == 0) return {};
-  int64_t* order =
-      plan_.sort_.run(plan_.keys_.bytes_in(scratch_), count, plan_.sort_scratch_.in(scratch_));
-  for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
+  int64_t* order = plan_.sort_.run(plan_.keys_.bytes_in(scratch_), count,
+                                   plan_.sort_scratch_.in(scratch_), executor_);
+  for (const auto [first, stop] : Stretches(count, executor_)) {
+    for (int64_t i = first; i < stop; ++i) order[i] = positions[order[i]];
+  }
   return {order, static_cast<size_t>(count)};
 }
 

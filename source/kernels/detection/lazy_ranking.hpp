@@ -51,7 +51,7 @@ class Ranking {
  public:
   // `wanted` is a guess at how many scores will be taken.
   Ranking(const LazyRankingPlan& plan, const std::byte* row, int64_t least_key, int64_t wanted,
-          std::byte* scratch);
+          std::byte* scratch, const Executor& executor);
 
   // The positions of at most `most` next best scores, of equal ones the first first. Empty at the
   // end. They last until the next call.
@@ -69,6 +69,7 @@ class Ranking {
   std::span<const int64_t> sort_passing(int64_t threshold);
 
   const LazyRankingPlan& plan_;
+  const Executor& executor_;
   const std::byte* row_;
   std::byte* scratch_;
   int64_t least_;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -64,11 +65,13 @@ NmsPlan::Layout NmsPlan::layout(const SuppressionSettings& settings) const {
 
 int64_t NmsPlan::select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
                               const SuppressionSettings& settings, std::byte* scratch,
-                              uint32_t* kept) const {
+                              uint32_t* kept, const Executor& executor) const {
   Suppression suppression(kernel_, settings.iou_threshold, settings.max_output, scratch);
+  Progress progress(executor);
   while (suppression.room() > 0) {
     const std::span positions = ranking.next(kBoxesAtOnce);
     if (positions.empty()) break;
+    progress.advance(std::ssize(positions) * (1 + suppression.comparisons() / 16));
     Box corners[kBoxesAtOnce];
     read_boxes(boxes, image, positions, settings.center_point_box, corners);
     const int64_t taken = suppression.offer(corners, nullptr, std::ssize(positions), kept);
@@ -88,14 +91,14 @@ int64_t NmsPlan::select(const Tensor& boxes, const std::byte* scores,
     std::byte* own = slots.workers_scratch.in(scratch) + worker * slots.worker_size;
     for (int64_t index = begin; index < end; ++index) {
       const Batch batch = lines_.batch(scores, index);
-      const Rows rows = lines_.as_rows(batch, tile_.in(own));
+      const Rows rows = lines_.as_rows(batch, tile_.in(own), executor);
       for (int64_t i = 0; i < batch.count; ++i) {
         const int64_t line = batch.output_offset + i * lines_.output_line_stride();
         Ranking ranking(ranking_, rows.data + i * rows.stride, *least_key, settings.max_output,
-                        ranking_scratch_.in(own));
+                        ranking_scratch_.in(own), executor);
         counts[line] =
             select_class(boxes, line / classes_, ranking, settings, slots.suppression.in(own),
-                         slots.kept.in(scratch) + line * settings.max_output);
+                         slots.kept.in(scratch) + line * settings.max_output, executor);
       }
     }
   };
@@ -103,15 +106,17 @@ int64_t NmsPlan::select(const Tensor& boxes, const std::byte* scores,
   return std::accumulate(counts, counts + lines_.count(), int64_t{0});
 }
 
-void NmsPlan::write(const SuppressionSettings& settings, std::byte* scratch,
-                    std::byte* output) const {
+void NmsPlan::write(const SuppressionSettings& settings, std::byte* scratch, std::byte* output,
+                    const Executor& executor) const {
   const Layout slots = layout(settings);
   const auto* counts = slots.counts.in(scratch);
   const auto* kept = slots.kept.in(scratch);
   auto* row = reinterpret_cast<int64_t*>(output);
+  Progress progress(executor);
   for (int64_t image = 0, images = lines_.count() / classes_; image < images; ++image) {
     for (int64_t label = 0; label < classes_; ++label, kept += settings.max_output) {
       for (int64_t i = 0, count = *counts++; i < count; ++i, row += 3) {
+        progress.advance();
         store(image, row, 0);
         store(label, row, 1);
         store(int64_t{kept[i]}, row, 2);

@@ -28,7 +28,8 @@ class NmsPlan {
                  std::byte* scratch, const Executor& executor) const;
 
   // Writes image, class and box of each. `scratch` is as `select` left it.
-  void write(const SuppressionSettings& settings, std::byte* scratch, std::byte* output) const;
+  void write(const SuppressionSettings& settings, std::byte* scratch, std::byte* output,
+             const Executor& executor) const;
 
  private:
   // The part of the scratch's layout that depends on the settings.
@@ -44,8 +45,8 @@ class NmsPlan {
 
   Layout layout(const SuppressionSettings& settings) const;
   int64_t select_class(const Tensor& boxes, int64_t image, Ranking& ranking,
-                       const SuppressionSettings& settings, std::byte* scratch,
-                       uint32_t* kept) const;
+                       const SuppressionSettings& settings, std::byte* scratch, uint32_t* kept,
+                       const Executor& executor) const;
 
   Lines lines_;
   int64_t classes_;

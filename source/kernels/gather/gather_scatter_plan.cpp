@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -200,10 +201,11 @@ bool GatherScatterPlan::resolve(const std::byte* indices, const Axis& lines, con
 }
 
 bool GatherScatterPlan::move_tiles(const Method& method, const Nest& nest, const Pointers& origin,
-                                   int64_t begin, int64_t end) const {
+                                   int64_t begin, int64_t end, const Executor& executor) const {
   int64_t offsets[kTileRows];
   // Tiles that read the same indices share their offsets.
   std::tuple<const std::byte*, int64_t, int64_t> resolved{nullptr, 0, 0};
+  Progress progress(executor);
   for (int64_t tile = begin; tile < end; ++tile) {
     Pointers pointers = origin;
     std::array<Axis, kLines + 1> inner = {nest[kRow], nest[kRows], nest[kLines]};
@@ -218,6 +220,7 @@ bool GatherScatterPlan::move_tiles(const Method& method, const Nest& nest, const
       if (i <= kLines) inner[i].extent = std::min(axis.tile, axis.extent - first);
     }
     const auto& [row, rows, lines] = inner;
+    progress.advance(row.extent * rows.extent * lines.extent);
     if (method.direct != nullptr) {
       if (!method.direct(pointers, lines, rows, coordinates_[0])) return false;
       continue;
@@ -241,7 +244,7 @@ bool GatherScatterPlan::move_all(const Method& method, const Pointers& origin,
                                  const Executor& executor) const {
   std::atomic<bool> in_range{true};
   executor.for_ranges(tile_count(nest_), workers(executor), [&](int64_t begin, int64_t end, int) {
-    if (!move_tiles(method, nest_, origin, begin, end)) in_range = false;
+    if (!move_tiles(method, nest_, origin, begin, end, executor)) in_range = false;
   });
   return in_range;
 }
@@ -280,7 +283,7 @@ bool GatherScatterPlan::scatter(const Method& method, std::byte* output, const s
     const int64_t first = start_of_part(axis.extent, parts, begin);
     pointers.advance(axis, first);
     axis.extent = start_of_part(axis.extent, parts, end) - first;
-    if (!move_tiles(method, nest, pointers, 0, tile_count(nest))) in_range = false;
+    if (!move_tiles(method, nest, pointers, 0, tile_count(nest), executor)) in_range = false;
   });
   return in_range;
 }

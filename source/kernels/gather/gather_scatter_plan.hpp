@@ -110,7 +110,7 @@ class GatherScatterPlan {
   bool resolve(const std::byte* indices, const Axis& lines, const Axis& rows,
                int64_t* offsets) const;
   bool move_tiles(const Method& method, const Nest& nest, const Pointers& origin, int64_t begin,
-                  int64_t end) const;
+                  int64_t end, const Executor& executor) const;
   bool move_all(const Method& method, const Pointers& origin, const Executor& executor) const;
 
   Nest nest_;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "parallel/polling.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -43,17 +45,28 @@ void store_mean(const MeanGroup& group, DType dtype, std::byte* element) {
 }  // namespace
 
 void scatter_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
-                  const std::byte* updates, std::span<const int64_t> targets) {
+                  const std::byte* updates, std::span<const int64_t> targets,
+                  const Executor& executor) {
   const auto width = static_cast<size_t>(element_size(dtype));
-  std::fill(groups.begin(), groups.end(), MeanGroup{.size = 1, .sum = -0.0});
-  for (const int64_t target : targets) ++groups[static_cast<size_t>(target)].size;
+  Progress progress(executor);
+  for (MeanGroup& group : groups) {
+    group = {.size = 1, .sum = -0.0};
+    progress.advance();
+  }
+  for (const int64_t target : targets) {
+    ++groups[static_cast<size_t>(target)].size;
+    progress.advance();
+  }
   for (size_t i = 0; i < groups.size(); ++i) {
+    progress.advance();
     if (groups[i].size > 1) add(groups[i], dtype, elements + i * width);
   }
   for (size_t i = 0; i < targets.size(); ++i) {
+    progress.advance();
     add(groups[static_cast<size_t>(targets[i])], dtype, updates + i * width);
   }
   for (size_t i = 0; i < groups.size(); ++i) {
+    progress.advance();
     if (groups[i].size > 1) store_mean(groups[i], dtype, elements + i * width);
   }
 }

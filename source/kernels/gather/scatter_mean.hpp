@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/dtype.hpp"
+#include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
@@ -22,6 +23,7 @@ struct MeanGroup {
 // `elements` has one of the numeric type `dtype` for each group, and `updates` one for each target.
 // An element that no target names keeps its bits.
 void scatter_mean(DType dtype, std::byte* elements, std::span<MeanGroup> groups,
-                  const std::byte* updates, std::span<const int64_t> targets);
+                  const std::byte* updates, std::span<const int64_t> targets,
+                  const Executor& executor);
 
 }  // namespace winnow::internal

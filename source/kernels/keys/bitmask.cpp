@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/simd/without_sve.hpp"
+#include "parallel/polling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/keys/bitmask.cpp"
@@ -238,9 +239,32 @@ HWY_EXPORT(choose_list);
 HWY_EXPORT(choose_advance);
 
 Bitmasker::Bitmasker(int item_size)
-    : fill_(HWY_DYNAMIC_DISPATCH(choose_fill)(item_size)),
+    : item_size_(item_size),
+      fill_(HWY_DYNAMIC_DISPATCH(choose_fill)(item_size)),
       list_(HWY_DYNAMIC_DISPATCH(choose_list)()),
       advance_(HWY_DYNAMIC_DISPATCH(choose_advance)()) {}
+
+int64_t Bitmasker::fill(const std::byte* elements, int64_t count, const BitmaskRule& rule,
+                        uint64_t* words, const Executor& executor) const {
+  int64_t set_bits = 0;
+  for (const auto [begin, end] : Stretches(count, executor))
+    set_bits += fill(elements + begin * item_size_, end - begin, rule, words + begin / 64);
+  return set_bits;
+}
+
+void Bitmasker::list(const uint64_t* words, int64_t count, int64_t set_bits, uint32_t* positions,
+                     const Executor& executor) const {
+  // Each cut costs a count of the bits before it, so the stretches are long.
+  for (const auto [begin, end] : Stretches(0, count, executor, 16 * kStepsBetweenChecks)) {
+    int64_t found = end == count ? set_bits : 0;
+    for (int64_t word = begin / 64; end < count && word < end / 64; ++word)
+      found += count_set_bits(words[word]);
+    list(words + begin / 64, end - begin, found, positions);
+    for (int64_t i = 0; begin > 0 && i < found; ++i) positions[i] += static_cast<uint32_t>(begin);
+    positions += found;
+    set_bits -= found;
+  }
+}
 
 }  // namespace winnow::internal
 #endif

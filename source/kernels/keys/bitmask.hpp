@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "parallel/executor.hpp"
+
 namespace winnow::internal {
 
 // An element passes if its bits under `mask` lie in [low, high]. The range may wrap around.
@@ -44,6 +46,12 @@ class Bitmasker {
     list_(words, count, set_bits, positions);
   }
 
+  // The same two for counts of any size: these look for a cancellation.
+  int64_t fill(const std::byte* elements, int64_t count, const BitmaskRule& rule, uint64_t* words,
+               const Executor& executor) const;
+  void list(const uint64_t* words, int64_t count, int64_t set_bits, uint32_t* positions,
+            const Executor& executor) const;
+
   // Turns leading `steps` into int64 coordinates, in whole vectors, and overwrites them with their
   // carries. Returns how many it has done.
   int64_t advance(const Advance& move, uint32_t* steps, int64_t count,
@@ -56,6 +64,7 @@ class Bitmasker {
   using List = void (*)(const uint64_t*, int64_t, int64_t, uint32_t*);
 
  private:
+  int item_size_;
   Fill fill_;
   List list_;
   AdvanceSteps advance_;

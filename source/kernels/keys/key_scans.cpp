@@ -101,7 +101,7 @@ HWY_NOINLINE int64_t keep_within(const std::byte* keys, int64_t count, KeyBounds
 // ties may keep most keys in bounds.
 template <class Key>
 RankedKey key_at_rank(std::byte* keys, int64_t count, KeyBounds bounds, int64_t rank,
-                      std::byte* spare) {
+                      std::byte* spare, const Executor& executor) {
   constexpr int kStepsBetweenDrops = sizeof(Key) < 4 ? 16 : 12;
   constexpr int64_t kDropFactor = sizeof(Key) < 4 ? 64 : 8;
   while (bounds.low != bounds.high) {
@@ -112,7 +112,7 @@ RankedKey key_at_rank(std::byte* keys, int64_t count, KeyBounds bounds, int64_t 
     for (int step = 0; step < kStepsBetweenDrops && reaching - above > few; ++step) {
       const int64_t middle = bounds.low + static_cast<int64_t>(bounds.width() / 2);
       const int64_t found =
-          count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(middle));
+          count_above(reinterpret_cast<Key*>(keys), count, static_cast<Key>(middle), executor);
       const int64_t is_higher = (rank - found) >> 63;
       bounds.low ^= (bounds.low ^ (middle + 1)) & is_higher;
       reaching ^= (reaching ^ found) & is_higher;
@@ -120,10 +120,19 @@ RankedKey key_at_rank(std::byte* keys, int64_t count, KeyBounds bounds, int64_t 
       above ^= (above ^ found) & ~is_higher;
       if (bounds.low == bounds.high) return {bounds.low, rank - above};
     }
-    count = keep_within<Key>(keys, count, bounds, spare);
+    int64_t kept = 0;
+    KeyBounds kept_bounds;
+    for (const auto [begin, end] : Stretches(count, executor)) {
+      std::byte* target = spare + kept * int64_t{sizeof(Key)};
+      const int64_t added =
+          keep_within<Key>(keys + begin * int64_t{sizeof(Key)}, end - begin, bounds, target);
+      if (added > 0) kept_bounds.include(bounds_of<Key>(target, added));
+      kept += added;
+    }
     keys = spare;
+    count = kept;
     rank -= above;
-    bounds = bounds_of<Key>(keys, count);
+    bounds = kept_bounds;
   }
   return {bounds.low, rank};
 }
@@ -249,7 +258,9 @@ namespace winnow::internal {
 
 HWY_EXPORT(choose_key_scans);
 
-KeyScans::KeyScans(const Order& order) { HWY_DYNAMIC_DISPATCH(choose_key_scans)(order, this); }
+KeyScans::KeyScans(const Order& order) : key_size(order.size) {
+  HWY_DYNAMIC_DISPATCH(choose_key_scans)(order, this);
+}
 
 }  // namespace winnow::internal
 #endif

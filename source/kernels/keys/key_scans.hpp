@@ -6,6 +6,7 @@
 
 #include "kernels/keys/key_order.hpp"
 #include "kernels/layout/axis_lines.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 
@@ -40,6 +41,7 @@ struct KeyScans {
     alignas(64) std::byte keys[kTile * sizeof(int64_t) + 64];
   };
 
+  int key_size;
   int64_t lanes = 0;
 
   // Writes nothing past the keys.
@@ -50,7 +52,7 @@ struct KeyScans {
   int64_t (*keep_within)(const std::byte* keys, int64_t count, KeyBounds bounds, std::byte* kept);
   // Bisects `bounds`, which are the keys'. `spare` has room for them, and may be `keys`.
   RankedKey (*at_rank)(std::byte* keys, int64_t count, KeyBounds bounds, int64_t rank,
-                       std::byte* spare);
+                       std::byte* spare, const Executor& executor);
   // The index of the wanted key. If it lies further on, -1, and `wanted` counts from there.
   int64_t (*find)(const std::byte* keys, int64_t count, RankedKey& wanted);
 
@@ -61,6 +63,19 @@ struct KeyScans {
   // For each key, how many of the table's at most kMostInLane are smaller, or with `rest` are not.
   void (*count_smaller)(const std::byte* table, int64_t length, const std::byte* keys,
                         int64_t count, bool rest, std::byte* counts);
+
+  // As `store` and `bounds`, for counts of any size: these look for a cancellation.
+  void store_long(const Order& order, const std::byte* elements, int64_t count, std::byte* keys,
+                  const Executor& executor) const {
+    for (const auto [begin, end] : Stretches(count, executor))
+      store(order, elements + begin * key_size, end - begin, keys + begin * key_size);
+  }
+  KeyBounds bounds_long(const std::byte* keys, int64_t count, const Executor& executor) const {
+    KeyBounds all;
+    for (const auto [begin, end] : Stretches(count, executor))
+      all.include(bounds(keys + begin * key_size, end - begin));
+    return all;
+  }
 };
 
 }  // namespace winnow::internal

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/simd/without_sve.hpp"
+#include "parallel/polling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/keys/key_sort.cpp"
@@ -62,58 +63,65 @@ void accumulate_counts(uint32_t* counts, uint64_t digits) {
 // the two buffers then holds them.
 template <int kPasses>
 uint64_t* sort_by_digits(uint64_t* items, uint64_t* spare, int64_t count, int bits,
-                         uint32_t* counts) {
+                         uint32_t* counts, const Executor& executor) {
   const int digit_bits = (bits + kPasses - 1) / kPasses;
   const uint64_t digits = uint64_t{1} << digit_bits;
   std::fill_n(counts, kPasses * digits, 0);
-  for (int64_t i = 0; i < count; ++i) {
-    uint64_t rest = items[i] >> 32;
-    WINNOW_UNROLL(4)
-    for (int pass = 0; pass < kPasses; ++pass, rest >>= digit_bits) {
-      ++counts[pass * digits + (rest & (digits - 1))];
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    for (int64_t i = first; i < stop; ++i) {
+      uint64_t rest = items[i] >> 32;
+      WINNOW_UNROLL(4)
+      for (int pass = 0; pass < kPasses; ++pass, rest >>= digit_bits) {
+        ++counts[pass * digits + (rest & (digits - 1))];
+      }
     }
   }
   for (int pass = 0; pass < kPasses; ++pass, counts += digits) {
     const int shift = 32 + pass * digit_bits;
     if (counts[items[0] >> shift & (digits - 1)] == count) continue;
     accumulate_counts(counts, digits);
-    WINNOW_UNROLL(4)
-    for (int64_t i = 0; i < count; ++i) {
-      const uint64_t item = items[i];
-      spare[counts[item >> shift & (digits - 1)]++] = item;
+    for (const auto [first, stop] : Stretches(count, executor)) {
+      WINNOW_UNROLL(4)
+      for (int64_t i = first; i < stop; ++i) {
+        const uint64_t item = items[i];
+        spare[counts[item >> shift & (digits - 1)]++] = item;
+      }
     }
     std::swap(items, spare);
   }
   return items;
 }
 
-uint64_t* sort_items(uint64_t* items, uint64_t* spare, int64_t count, int bits, uint32_t* counts) {
+uint64_t* sort_items(uint64_t* items, uint64_t* spare, int64_t count, int bits, uint32_t* counts,
+                     const Executor& executor) {
   const int digit_bits = KeySort::digit_bits(count);
   switch ((bits + digit_bits - 1) / digit_bits) {
     case 0:
       return items;
     case 1:
-      return sort_by_digits<1>(items, spare, count, bits, counts);
+      return sort_by_digits<1>(items, spare, count, bits, counts, executor);
     case 2:
-      return sort_by_digits<2>(items, spare, count, bits, counts);
+      return sort_by_digits<2>(items, spare, count, bits, counts, executor);
     case 3:
-      return sort_by_digits<3>(items, spare, count, bits, counts);
+      return sort_by_digits<3>(items, spare, count, bits, counts, executor);
     default:
-      return sort_by_digits<4>(items, spare, count, bits, counts);
+      return sort_by_digits<4>(items, spare, count, bits, counts, executor);
   }
 }
 
 // Orders items whose 64-bit keys differ only in the last `bits` bits of their distance from `high`.
 void finish_group(const int64_t* keys, uint64_t high, int bits, uint64_t* items, uint64_t* spare,
-                  int64_t count, uint32_t* counts) {
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t position = items[i] & kPositionMask;
-    items[i] =
-        (high - static_cast<uint64_t>(keys[position])) << (64 - bits) >> (32 - bits) | position;
+                  int64_t count, uint32_t* counts, const Executor& executor) {
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    for (int64_t i = first; i < stop; ++i) {
+      const uint64_t position = items[i] & kPositionMask;
+      items[i] =
+          (high - static_cast<uint64_t>(keys[position])) << (64 - bits) >> (32 - bits) | position;
+    }
   }
   if (std::is_sorted(items, items + count)) return;
   if (count > 64) {
-    const uint64_t* sorted = sort_items(items, spare, count, bits, counts);
+    const uint64_t* sorted = sort_items(items, spare, count, bits, counts, executor);
     if (sorted != items) std::copy_n(sorted, count, items);
     return;
   }
@@ -128,23 +136,27 @@ void finish_group(const int64_t* keys, uint64_t high, int bits, uint64_t* items,
 // A counting sort, for keys whose whole range fits one digit.
 template <class Key>
 void sort_by_counting_keys(const Key* keys, int64_t count, KeyRange<Key> range, uint32_t* counts,
-                           uint64_t* order) {
+                           uint64_t* order, const Executor& executor) {
   const auto high = static_cast<uint64_t>(int64_t{range.high});
   const auto cursor = [&](int64_t i) -> uint32_t& {
     return counts[high - static_cast<uint64_t>(int64_t{keys[i]})];
   };
   std::fill_n(counts, range.width() + 1, 0);
-  WINNOW_UNROLL(4)
-  for (int64_t i = 0; i < count; ++i) ++cursor(i);
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    WINNOW_UNROLL(4)
+    for (int64_t i = first; i < stop; ++i) ++cursor(i);
+  }
   accumulate_counts(counts, range.width() + 1);
-  WINNOW_UNROLL(4)
-  for (int64_t i = 0; i < count; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    WINNOW_UNROLL(4)
+    for (int64_t i = first; i < stop; ++i) order[cursor(i)++] = static_cast<uint64_t>(i);
+  }
 }
 
 // The same for two digits: the first pass makes the items, and the second leaves their positions.
 template <class Key>
 void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
-                        const KeySort::Buffers buffers) {
+                        const KeySort::Buffers buffers, const Executor& executor) {
   const auto distance = [keys, high = static_cast<uint64_t>(int64_t{range.high})](int64_t i) {
     return high - static_cast<uint64_t>(int64_t{keys[i]});
   };
@@ -153,50 +165,64 @@ void sort_by_two_digits(const Key* keys, int64_t count, KeyRange<Key> range,
   uint32_t* const low = buffers.counts;
   uint32_t* const high = low + digits;
   std::fill_n(low, 2 * digits, 0);
-  WINNOW_UNROLL(2)
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t both = distance(i);
-    ++low[both & (digits - 1)];
-    ++high[both >> digit_bits];
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    WINNOW_UNROLL(2)
+    for (int64_t i = first; i < stop; ++i) {
+      const uint64_t both = distance(i);
+      ++low[both & (digits - 1)];
+      ++high[both >> digit_bits];
+    }
   }
   accumulate_counts(low, digits);
   accumulate_counts(high, digits);
-  WINNOW_UNROLL(2)
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t both = distance(i);
-    buffers.spare[low[both & (digits - 1)]++] = both >> digit_bits << 32 | static_cast<uint64_t>(i);
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    WINNOW_UNROLL(2)
+    for (int64_t i = first; i < stop; ++i) {
+      const uint64_t both = distance(i);
+      buffers.spare[low[both & (digits - 1)]++] =
+          both >> digit_bits << 32 | static_cast<uint64_t>(i);
+    }
   }
-  WINNOW_UNROLL(2)
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t item = buffers.spare[i];
-    buffers.items[high[item >> 32]++] = item & kPositionMask;
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    WINNOW_UNROLL(2)
+    for (int64_t i = first; i < stop; ++i) {
+      const uint64_t item = buffers.spare[i];
+      buffers.items[high[item >> 32]++] = item & kPositionMask;
+    }
   }
 }
 
 // An item is the leading 32 bits of a key's distance from the largest, and then its position.
 template <class Key>
 uint64_t* sort_by_radix(const Key* keys, int64_t count, KeyRange<Key> range,
-                        const KeySort::Buffers& buffers) {
+                        const KeySort::Buffers& buffers, const Executor& executor) {
   const auto high = static_cast<uint64_t>(int64_t{range.high});
   const int bits = static_cast<int>(std::bit_width(range.width()));
   const int dropped = sizeof(Key) == 8 ? std::max(bits - 32, 0) : 0;
   uint64_t* items = buffers.items;
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t distance = high - static_cast<uint64_t>(int64_t{keys[i]});
-    items[i] = distance >> dropped << 32 | static_cast<uint64_t>(i);
-  }
-  items = sort_items(items, buffers.spare, count, bits - dropped, buffers.counts);
-  if constexpr (sizeof(Key) == 8) {
-    uint64_t* spare = items == buffers.items ? buffers.spare : buffers.items;
-    for (int64_t begin = 0, end = 1; dropped > 0 && end < count; begin = end++) {
-      while (end < count && items[end] >> 32 == items[begin] >> 32) ++end;
-      if (end - begin == 1) continue;
-      finish_group(keys, high, dropped, items + begin, spare, end - begin, buffers.counts);
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    for (int64_t i = first; i < stop; ++i) {
+      const uint64_t distance = high - static_cast<uint64_t>(int64_t{keys[i]});
+      items[i] = distance >> dropped << 32 | static_cast<uint64_t>(i);
     }
   }
-  for (int64_t i = 0; i < count; i += lane_count<uint64_t>()) {
-    store_vector<uint64_t>(hn::And(load_vector<uint64_t>(items, i), splat(kPositionMask)), items,
-                           i);
+  items = sort_items(items, buffers.spare, count, bits - dropped, buffers.counts, executor);
+  if constexpr (sizeof(Key) == 8) {
+    uint64_t* spare = items == buffers.items ? buffers.spare : buffers.items;
+    Progress progress(executor);
+    for (int64_t begin = 0, end = 1; dropped > 0 && end < count; begin = end++) {
+      while (end < count && items[end] >> 32 == items[begin] >> 32) ++end;
+      progress.advance(end - begin);
+      if (end - begin == 1) continue;
+      finish_group(keys, high, dropped, items + begin, spare, end - begin, buffers.counts,
+                   executor);
+    }
+  }
+  for (const auto [first, stop] : Stretches(count, executor)) {
+    for (int64_t i = first; i < stop; i += lane_count<uint64_t>()) {
+      store_vector<uint64_t>(hn::And(load_vector<uint64_t>(items, i), splat(kPositionMask)), items,
+                             i);
+    }
   }
   return items;
 }
@@ -267,13 +293,14 @@ bool sort_by_leading_bits(const Key* keys, int64_t count, KeyRange<Key> range,
 }
 
 template <class Key>
-uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffers& buffers) {
+uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffers& buffers,
+                    const Executor& executor) {
   const Key* keys = reinterpret_cast<const Key*>(bytes);
   if (count <= std::max<int64_t>(32, 2 * lane_count<Key>())) {
     sort_by_counting_ranks(keys, count, buffers.items);
     return buffers.items;
   }
-  const KeyRange<Key> range = key_range(keys, count);
+  const KeyRange<Key> range = key_range(keys, count, executor);
   if constexpr (hn::MaxLanes(Tag<int32_t>()) >= 4) {
     // Beyond this, the radix passes that the range needs cost less than the network.
     const int64_t wide = lane_count<int32_t>() >= 8 ? 8192 : 512;
@@ -282,11 +309,11 @@ uint64_t* sort_keys(const std::byte* bytes, int64_t count, const KeySort::Buffer
   }
   const int digit_bits = KeySort::digit_bits(count);
   if (sizeof(Key) == 1 || range.width() >> digit_bits == 0) {
-    sort_by_counting_keys(keys, count, range, buffers.counts, buffers.items);
+    sort_by_counting_keys(keys, count, range, buffers.counts, buffers.items, executor);
   } else if (sizeof(Key) == 2 || range.width() >> 2 * digit_bits == 0) {
-    sort_by_two_digits(keys, count, range, buffers);
+    sort_by_two_digits(keys, count, range, buffers, executor);
   } else {
-    return sort_by_radix(keys, count, range, buffers);
+    return sort_by_radix(keys, count, range, buffers, executor);
   }
   return buffers.items;
 }
@@ -318,9 +345,10 @@ KeySort::KeySort(int key_size, int64_t capacity)
   scratch_size_ = layout.size();
 }
 
-int64_t* KeySort::run(const std::byte* keys, int64_t count, std::byte* scratch) const {
+int64_t* KeySort::run(const std::byte* keys, int64_t count, std::byte* scratch,
+                      const Executor& executor) const {
   const Buffers buffers{items_.in(scratch), spare_.in(scratch), counts_.in(scratch)};
-  return run(keys, count, buffers);
+  return run(keys, count, buffers, executor);
 }
 
 }  // namespace winnow::internal

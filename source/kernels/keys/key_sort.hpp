@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/layout/scratch_layout.hpp"
+#include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
@@ -17,7 +18,8 @@ class KeySort {
 
   // Returns the keys' positions in sorted order, in `scratch`. `keys` has room for a vector past
   // its end.
-  int64_t* run(const std::byte* keys, int64_t count, std::byte* scratch) const;
+  int64_t* run(const std::byte* keys, int64_t count, std::byte* scratch,
+               const Executor& executor) const;
 
   // Longer digits save a radix pass, but their counts must be cleared and summed.
   static int digit_bits(int64_t count) { return count < 2048 ? 8 : 11; }
@@ -30,11 +32,13 @@ class KeySort {
   static constexpr int64_t kMostCounts = 3 << 11;
 
   // The same in the caller's buffers. `items` and `spare` each have room for `count` and a vector.
-  int64_t* run(const std::byte* keys, int64_t count, const Buffers& buffers) const {
-    return reinterpret_cast<int64_t*>(kernel_(keys, count, buffers));
+  int64_t* run(const std::byte* keys, int64_t count, const Buffers& buffers,
+               const Executor& executor) const {
+    return reinterpret_cast<int64_t*>(kernel_(keys, count, buffers, executor));
   }
 
-  using Kernel = uint64_t* (*)(const std::byte* keys, int64_t count, const Buffers& buffers);
+  using Kernel = uint64_t* (*)(const std::byte* keys, int64_t count, const Buffers& buffers,
+                               const Executor& executor);
 
  private:
   Kernel kernel_;

@@ -8,6 +8,7 @@
 
 #include "kernels/keys/key_order.hpp"
 #include "kernels/simd/vector-inl.hpp"
+#include "parallel/polling.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
@@ -61,6 +62,16 @@ HWY_INLINE void store_keys(const K& keys, const void* elements, int64_t count, v
   store_vector<Key>(load_keys(keys, elements, count - lanes), target, count - lanes);
 }
 
+// The overloads that take an executor are for counts of any size: they look for a cancellation.
+template <class K, class Key = typename K::Key>
+HWY_INLINE void store_keys(const K& keys, const void* elements, int64_t count, void* target,
+                           const Executor& executor) {
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    store_keys(keys, static_cast<const Key*>(elements) + begin, end - begin,
+               static_cast<Key*>(target) + begin);
+  }
+}
+
 template <class Key>
 struct KeyRange {
   Key low;
@@ -82,6 +93,16 @@ HWY_INLINE KeyRange<Key> key_range(const Key* keys, int64_t count) {
     high = hn::Max(high, load_vector<Key>(keys, i));
   }
   return {smallest_lane<Key>(low), largest_lane<Key>(high)};
+}
+
+template <class Key>
+HWY_INLINE KeyRange<Key> key_range(const Key* keys, int64_t count, const Executor& executor) {
+  KeyRange<Key> range{keys[0], keys[0]};
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    const KeyRange<Key> part = key_range(keys + begin, end - begin);
+    range = {std::min(range.low, part.low), std::max(range.high, part.high)};
+  }
+  return range;
 }
 
 // Fills the rest of the last vector.
@@ -108,6 +129,16 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold) {
     }
     total += sum_of_small_lanes<Key>(counts);
   }
+  return total;
+}
+
+template <class Key>
+HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold,
+                               const Executor& executor) {
+  if (HWY_LIKELY(count <= kStepsBetweenChecks)) return count_above(keys, count, threshold);
+  int64_t total = 0;
+  for (const auto [begin, end] : Stretches(count, executor))
+    total += count_above(keys + begin, end - begin, threshold);
   return total;
 }
 

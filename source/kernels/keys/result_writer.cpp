@@ -1,5 +1,7 @@
 #include "kernels/keys/result_writer.hpp"
 
+#include "parallel/polling.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/keys/result_writer.cpp"
 #include <hwy/foreach_target.h>
@@ -98,6 +100,7 @@ ResultWriter::ResultWriter(const Lines& lines, const Order& order, int position_
     : order_(order),
       store_key_values_(HWY_DYNAMIC_DISPATCH(choose_store_key_values)(order)),
       store_indices_(HWY_DYNAMIC_DISPATCH(choose_store_indices)(position_size, index_type)),
+      position_size_(position_size),
       index_size_(element_size(index_type)),
       item_size_(lines.item_size()),
       step_(lines.step()),
@@ -124,14 +127,18 @@ void ResultWriter::write_across(const ResultOutputs& outputs, const Batch& batch
 }
 
 void ResultWriter::write_along(const ResultOutputs& outputs, const Batch& batch, int64_t line,
-                               const std::byte* row, const void* positions, int64_t count) const {
-  const int64_t offset = batch.output_offset + line * output_line_stride_;
-  if (outputs.indices != nullptr) {
-    store_indices_(positions, {outputs.indices + offset * index_size_, output_step_, count});
-  }
-  if (outputs.values != nullptr) {
-    store_values_(positions, row, 0, 1,
-                  {outputs.values + offset * item_size_, output_step_, count});
+                               const std::byte* row, const void* positions, int64_t count,
+                               const Executor& executor) const {
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    const int64_t offset = batch.output_offset + line * output_line_stride_ + begin * output_step_;
+    const void* part = static_cast<const std::byte*>(positions) + begin * position_size_;
+    if (outputs.indices != nullptr) {
+      store_indices_(part, {outputs.indices + offset * index_size_, output_step_, end - begin});
+    }
+    if (outputs.values != nullptr) {
+      store_values_(part, row, 0, 1,
+                    {outputs.values + offset * item_size_, output_step_, end - begin});
+    }
   }
 }
 

@@ -25,7 +25,8 @@ class ResultWriter {
 
   // Writes all `count` results of one line in the batch. `row` holds that line contiguously.
   void write_along(const ResultOutputs& outputs, const Batch& batch, int64_t line,
-                   const std::byte* row, const void* positions, int64_t count) const;
+                   const std::byte* row, const void* positions, int64_t count,
+                   const Executor& executor) const;
 
   // Strides are in elements.
   struct Target {
@@ -45,6 +46,7 @@ class ResultWriter {
   StoreKeyValues store_key_values_;
   StoreIndices store_indices_;
   StoreValues store_values_;
+  int position_size_;
   int index_size_;
   int item_size_;
   int64_t step_;

@@ -121,10 +121,10 @@ int64_t Lines::row_tile_size(int64_t length) const {
   return are_rows() ? 0 : checked_multiply(staggered_pitch(length * item_size_), width_);
 }
 
-Rows Lines::copy_rows(const Batch& batch, std::byte* tile) const {
+Rows Lines::copy_rows(const Batch& batch, std::byte* tile, const Executor& executor) const {
   const int64_t pitch = staggered_pitch(batch.length * item_size_);
-  copy_({batch.data, batch.count, batch_axis_.stride, batch.length, step_}, tile,
-        pitch / item_size_);
+  copy_long_block(copy_, {batch.data, batch.count, batch_axis_.stride, batch.length, step_},
+                  item_size_, tile, pitch / item_size_, executor);
   return {tile, pitch};
 }
 

@@ -94,8 +94,9 @@ class Lines {
   int64_t row_tile_size(int64_t length) const;
   int64_t column_tile_size(int64_t length, int64_t lanes) const;
 
-  Rows as_rows(const Batch& batch, std::byte* tile) const {
-    return are_rows() ? Rows{batch.data, batch_axis_.stride * item_size_} : copy_rows(batch, tile);
+  Rows as_rows(const Batch& batch, std::byte* tile, const Executor& executor) const {
+    return are_rows() ? Rows{batch.data, batch_axis_.stride * item_size_}
+                      : copy_rows(batch, tile, executor);
   }
   Columns as_columns(const Batch& batch, int64_t lanes, std::byte* tile) const;
 
@@ -109,7 +110,7 @@ class Lines {
   void add_dimension(const Dimension& dimension);
   void choose_batch_axis();
 
-  Rows copy_rows(const Batch& batch, std::byte* tile) const;
+  Rows copy_rows(const Batch& batch, std::byte* tile, const Executor& executor) const;
 
   int item_size_;
   BlockCopy copy_;

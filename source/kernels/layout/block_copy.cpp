@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "kernels/simd/without_sve.hpp"
+#include "parallel/polling.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/layout/block_copy.cpp"
@@ -150,6 +151,19 @@ HWY_EXPORT(choose_block_copy);
 
 BlockCopy block_copy_for(int item_size) {
   return HWY_DYNAMIC_DISPATCH(choose_block_copy)(item_size);
+}
+
+void copy_long_block(BlockCopy copy, const Block& source, int item_size, std::byte* target,
+                     int64_t pitch, const Executor& executor) {
+  const bool is_tall = source.rows > source.columns;
+  const int64_t source_step = (is_tall ? source.row_stride : source.column_stride) * item_size;
+  const int64_t target_step = (is_tall ? pitch : 1) * item_size;
+  for (const auto [begin, end] : Stretches(std::max(source.rows, source.columns), executor)) {
+    Block part = source;
+    part.data += begin * source_step;
+    (is_tall ? part.rows : part.columns) = end - begin;
+    copy(part, target + begin * target_step, pitch);
+  }
 }
 
 }  // namespace winnow::internal

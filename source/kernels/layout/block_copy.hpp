@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "parallel/executor.hpp"
+
 namespace winnow::internal {
 
 // Strides are in elements.
@@ -19,5 +21,9 @@ struct Block {
 using BlockCopy = void (*)(const Block& source, std::byte* target, int64_t pitch);
 
 BlockCopy block_copy_for(int item_size);
+
+// Calls `copy` on stretches of the block's longer side, and looks for a cancellation between them.
+void copy_long_block(BlockCopy copy, const Block& source, int item_size, std::byte* target,
+                     int64_t pitch, const Executor& executor);
 
 }  // namespace winnow::internal

@@ -118,18 +118,20 @@ class HashTable {
 };
 
 template <class Key>
-Key mode_by_sorting(const KeyCounting::Plan& plan, std::byte* scratch) {
+Key mode_by_sorting(const KeyCounting::Plan& plan, std::byte* scratch, const Executor& executor) {
   const Key* keys = plan.keys.as<Key>(scratch);
   const int64_t* order =
-      plan.sort->run(plan.keys.in(scratch), plan.length, plan.sort_scratch.in(scratch));
+      plan.sort->run(plan.keys.in(scratch), plan.length, plan.sort_scratch.in(scratch), executor);
   Leader<Key> leader;
   Key previous = 0;
   uint32_t repeats = 0;
-  for (int64_t i = 0; i < plan.length; ++i) {
-    const Key key = keys[order[i]];
-    repeats = (key == previous ? repeats : 0) + 1;
-    previous = key;
-    leader.offer(repeats, key);
+  for (const auto [first, stop] : Stretches(plan.length, executor)) {
+    for (int64_t i = first; i < stop; ++i) {
+      const Key key = keys[order[i]];
+      repeats = (key == previous ? repeats : 0) + 1;
+      previous = key;
+      leader.offer(repeats, key);
+    }
   }
   return leader.key;
 }
@@ -152,8 +154,13 @@ class Pieces {
   using Store = bool (*)(const Order& order, const std::byte* elements, int64_t count, Key* keys);
 
   Pieces(const KeyCounting::Plan& plan, Store store, const std::byte* row, int64_t length,
-         std::byte* scratch)
-      : plan_(plan), store_(store), row_(row), length_(length), keys_(plan.keys.as<Key>(scratch)) {}
+         std::byte* scratch, const Executor& executor)
+      : plan_(plan),
+        executor_(executor),
+        store_(store),
+        row_(row),
+        length_(length),
+        keys_(plan.keys.as<Key>(scratch)) {}
 
   // Calls visit(keys, count) until it returns false, and says whether it got through. Pieces have
   // even lengths, so that the last is not shorter than a vector.
@@ -161,12 +168,21 @@ class Pieces {
   HWY_INLINE bool all(const Visit& visit) {
     const int64_t pieces =
         length_ <= plan_.key_capacity ? 1 : divide_up(length_, plan_.key_capacity);
+    Progress progress(executor_);
     for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
       const int64_t end = piece + 1 == pieces ? length_ : start_of_part(length_, pieces, piece + 1);
       const std::byte* elements = row_ + begin * int64_t{sizeof(Key)};
-      if (!is_stored_ && !store_(plan_.order, elements, end - begin, keys_)) return false;
+      const int64_t count = end - std::exchange(begin, end);
+      for (const auto [first, stop] : Stretches(is_stored_ ? 0 : count, executor_)) {
+        if (!store_(plan_.order, elements + first * int64_t{sizeof(Key)}, stop - first,
+                    keys_ + first))
+          return false;
+      }
       is_stored_ = pieces == 1;
-      if (!visit(keys_, end - std::exchange(begin, end))) return false;
+      for (const auto [first, stop] : Stretches(count, executor_)) {
+        if (!visit(keys_ + first, stop - first)) return false;
+      }
+      progress.advance(count);
     }
     return true;
   }
@@ -175,6 +191,7 @@ class Pieces {
 
  private:
   const KeyCounting::Plan& plan_;
+  const Executor& executor_;
   Store store_;
   const std::byte* row_;
   int64_t length_;
@@ -242,9 +259,9 @@ HWY_NOINLINE Counts<Key> count_keys(const KeyCounting::Plan& plan, Pieces<Key> p
 
 template <class K, class Key = typename K::Key>
 HWY_NOINLINE Counts<Key> count_row(const KeyCounting::Plan& plan, const std::byte* row,
-                                   int64_t length, std::byte* scratch) {
+                                   int64_t length, std::byte* scratch, const Executor& executor) {
   if constexpr (kHasFloatLabels<K>) {
-    Pieces<Key> codes(plan, store_piece_of_codes<K>, row, length, scratch);
+    Pieces<Key> codes(plan, store_piece_of_codes<K>, row, length, scratch, executor);
     // A tally lists such a table's keys in the slots.
     const int64_t widest = std::min(plan.widest_range, int64_t{1} << plan.slot_bits);
     const Counts<Key> counted = count_in_table<Key>(plan, codes, widest, scratch);
@@ -252,7 +269,7 @@ HWY_NOINLINE Counts<Key> count_row(const KeyCounting::Plan& plan, const std::byt
       return {Counts<Key>::In::table_of_whole_numbers, counted.key, counted.size};
     }
   }
-  return count_keys<Key>(plan, {plan, store_piece<K>, row, length, scratch}, scratch);
+  return count_keys<Key>(plan, {plan, store_piece<K>, row, length, scratch, executor}, scratch);
 }
 
 // The key that a table counts at `entry_index`.
@@ -273,29 +290,38 @@ int64_t index_of_most(const KeyCounting::Plan& plan, int64_t size, std::byte* sc
 
 template <class K>
 HWY_NOINLINE int64_t find_last(const KeyCounting::Plan& plan, const std::byte* row,
-                               typename K::Key key) {
-  return scan_for(K(plan.order), row, plan.length, key, true);
+                               typename K::Key key, const Executor& executor) {
+  using Key = typename K::Key;
+  const K keys(plan.order);
+  const int64_t lanes = lane_count<Key>();
+  int64_t count = plan.length;
+  for (Progress progress(executor); count > kStepsBetweenChecks; count -= lanes) {
+    if (!hn::AllFalse(Tag<Key>(), hn::Eq(load_keys(keys, row, count - lanes), splat(key)))) break;
+    progress.advance(lanes);
+  }
+  return scan_for(keys, row, count, key, true);
 }
 
 template <class K, class Key = typename K::Key>
-int64_t mode_in_row(const KeyCounting::Plan& plan, const std::byte* row, std::byte* scratch) {
+int64_t mode_in_row(const KeyCounting::Plan& plan, const std::byte* row, std::byte* scratch,
+                    const Executor& executor) {
   using In = typename Counts<Key>::In;
-  const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch);
+  const Counts<Key> counted = count_row<K>(plan, row, plan.length, scratch, executor);
   Key mode = counted.key;
   if (counted.in == In::nothing) {
     if (!plan.sort) return -1;
-    mode = mode_by_sorting<Key>(plan, scratch);
+    mode = mode_by_sorting<Key>(plan, scratch, executor);
   } else if (counted.in != In::hash_table) {
     mode = key_in_table<K>(plan.order, counted, index_of_most(plan, counted.size, scratch));
   }
-  return find_last<K>(plan, row, mode);
+  return find_last<K>(plan, row, mode, executor);
 }
 
 template <class K, class Key = typename K::Key>
 KeyCounting::Tally tally_row(const KeyCounting::Plan& plan, const std::byte* row, int64_t length,
-                             std::byte* scratch) {
+                             std::byte* scratch, const Executor& executor) {
   using In = typename Counts<Key>::In;
-  const Counts<Key> counted = count_row<K>(plan, row, length, scratch);
+  const Counts<Key> counted = count_row<K>(plan, row, length, scratch, executor);
   Key* slots = plan.slots.as<Key>(scratch);
   uint32_t* counts = plan.counts.in(scratch);
   if (counted.in == In::table) return {nullptr, counted.key, counts, counted.size};
@@ -353,9 +379,9 @@ HWY_NOINLINE std::optional<int64_t> mode_of_tallies(const KeyCounting::Plan& pla
 
 template <class K, class Key = typename K::Key>
 int64_t merge_tallies(const KeyCounting::Plan& plan, std::span<const KeyCounting::Tally> tallies,
-                      const std::byte* row, std::byte* scratch) {
+                      const std::byte* row, std::byte* scratch, const Executor& executor) {
   const std::optional<int64_t> mode = mode_of_tallies<Key>(plan, tallies, scratch);
-  return mode.has_value() ? find_last<K>(plan, row, static_cast<Key>(*mode)) : -1;
+  return mode.has_value() ? find_last<K>(plan, row, static_cast<Key>(*mode), executor) : -1;
 }
 
 KeyCounting::Kernels choose_mode_kernels(const Order& order) {
@@ -444,12 +470,12 @@ int64_t KeyCounting::in_parts(const std::byte* row, std::byte* scratch,
       const int64_t begin = start_of_part(plan_.length, parts_, part);
       const int64_t end = start_of_part(plan_.length, parts_, part + 1);
       tallies[part] = kernels_.tally(*part_plan_, row + begin * plan_.order.size, end - begin,
-                                     parts_scratch_.in(scratch) + part * part_size_);
+                                     parts_scratch_.in(scratch) + part * part_size_, executor);
     }
   });
   const int64_t position =
-      kernels_.merge(plan_, {tallies, static_cast<size_t>(parts_)}, row, scratch);
-  return position >= 0 || may_give_up() ? position : in_row(row, scratch);
+      kernels_.merge(plan_, {tallies, static_cast<size_t>(parts_)}, row, scratch, executor);
+  return position >= 0 || may_give_up() ? position : in_row(row, scratch, executor);
 }
 
 }  // namespace winnow::internal

@@ -33,8 +33,8 @@ class KeyCounting {
   // Counts in a table if the keys' range is narrow, or that of floats which are whole numbers.
   // Else counts in a hash table, and sorts if that fills up or the keys collide. Negative if that
   // takes more scratch than was planned.
-  int64_t in_row(const std::byte* row, std::byte* scratch) const {
-    return kernels_.in_row(plan_, row, scratch);
+  int64_t in_row(const std::byte* row, std::byte* scratch, const Executor& executor) const {
+    return kernels_.in_row(plan_, row, scratch, executor);
   }
   bool may_give_up() const { return !plan_.sort && plan_.order.size > 2; }
 
@@ -71,11 +71,13 @@ class KeyCounting {
     int64_t lanes;
     void (*in_columns)(const Columns& columns, const Order& order, std::byte* keys,
                        std::byte* positions);
-    int64_t (*in_row)(const Plan& plan, const std::byte* row, std::byte* scratch);
-    Tally (*tally)(const Plan& plan, const std::byte* row, int64_t length, std::byte* scratch);
+    int64_t (*in_row)(const Plan& plan, const std::byte* row, std::byte* scratch,
+                      const Executor& executor);
+    Tally (*tally)(const Plan& plan, const std::byte* row, int64_t length, std::byte* scratch,
+                   const Executor& executor);
     // Negative if the tallies have too many keys between them.
     int64_t (*merge)(const Plan& plan, std::span<const Tally> tallies, const std::byte* row,
-                     std::byte* scratch);
+                     std::byte* scratch, const Executor& executor);
   };
 
  private:

@@ -1,6 +1,7 @@
 #include "kernels/mode/mode_plan.hpp"
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 
@@ -67,8 +68,8 @@ void ModePlan::run(const std::byte* data, const ResultOutputs& outputs, ScratchS
 
 template <class SearchRow>
 bool ModePlan::search_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
-                           const SearchRow& search_row) const {
-  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
+                           const Executor& executor, const SearchRow& search_row) const {
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch), executor);
   for (int64_t line = 0; line < batch.count; ++line) {
     const int64_t position = search_row(rows.data + line * rows.stride);
     if (position < 0) return false;
@@ -81,9 +82,9 @@ bool ModePlan::search_rows(const Batch& batch, const ResultOutputs& outputs, std
 bool ModePlan::search(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                       const Executor& executor) const {
   if (!as_columns_) {
-    return search_rows(batch, outputs, scratch, [&](const std::byte* row) {
+    return search_rows(batch, outputs, scratch, executor, [&](const std::byte* row) {
       std::byte* own = row_scratch_.in(scratch);
-      return in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own);
+      return in_parts_ ? search_.in_parts(row, own, executor) : search_.in_row(row, own, executor);
     });
   }
   std::byte* keys = nullptr;
@@ -110,9 +111,11 @@ void ModePlan::sort_the_rest(const std::byte* data, const ResultOutputs& outputs
   executor.for_ranges(lines_.batch_count(), workers, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t index = begin; index < end; ++index) {
       if (!unfinished[index]) continue;
-      search_rows(
-          lines_.batch(data, index), outputs, workers_scratch_.in(scratch) + worker * worker_size_,
-          [&](const std::byte* row) { return sorting.in_row(row, extra + worker * worker_bytes); });
+      search_rows(lines_.batch(data, index), outputs,
+                  workers_scratch_.in(scratch) + worker * worker_size_, executor,
+                  [&](const std::byte* row) {
+                    return sorting.in_row(row, extra + worker * worker_bytes, executor);
+                  });
     }
   });
 }

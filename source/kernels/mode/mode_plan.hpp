@@ -25,7 +25,7 @@ class ModePlan {
               const Executor& executor) const;
   template <class SearchRow>
   bool search_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
-                   const SearchRow& search_row) const;
+                   const Executor& executor, const SearchRow& search_row) const;
   void sort_the_rest(const std::byte* data, const ResultOutputs& outputs, std::byte* scratch,
                      ScratchSource& memory, const Executor& executor) const;
 

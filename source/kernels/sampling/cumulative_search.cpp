@@ -33,15 +33,19 @@ struct Digits {
 // The first of `count` masses at which their sum with `before` exceeds `target`, or the last that
 // is not 0. Adds to `before` those that precede it.
 template <class Mass>
-int64_t walk(int64_t count, const Mass& mass_at, double target, double& before) {
+int64_t walk(int64_t count, const Mass& mass_at, double target, double& before,
+             const Executor& executor) {
   int64_t found = 0;
   double sum = before;
-  for (int64_t i = 0; i < count && sum <= target; ++i) {
-    const double mass = mass_at(i);
-    if (mass == 0) continue;
-    found = i;
-    before = sum;
-    sum += mass;
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    for (int64_t i = begin; i < end; ++i) {
+      if (sum > target) return found;
+      const double mass = mass_at(i);
+      if (mass == 0) continue;
+      found = i;
+      before = sum;
+      sum += mass;
+    }
   }
   return found;
 }
@@ -63,18 +67,21 @@ CumulativeSearchPlan::CumulativeSearchPlan(int64_t capacity, ScratchLayout& layo
 
 // The first round's buckets serve every search, so they are filled here.
 CumulativeSearch::CumulativeSearch(const CumulativeSearchPlan& plan, const float* logits,
-                                   const float* weights, int64_t count, std::byte* scratch)
-    : plan_(plan), weights_(weights), count_(count), scratch_(scratch) {
-  plan.scans_.store(plan.order_, reinterpret_cast<const std::byte*>(logits), count,
-                    plan.keys_.bytes_in(scratch));
+                                   const float* weights, int64_t count, std::byte* scratch,
+                                   const Executor& executor)
+    : plan_(plan), executor_(executor), weights_(weights), count_(count), scratch_(scratch) {
+  plan.scans_.store_long(plan.order_, reinterpret_cast<const std::byte*>(logits), count,
+                         plan.keys_.bytes_in(scratch), executor_);
   if (count <= kMostSorted) return;
-  bounds_ = plan.scans_.bounds(plan.keys_.bytes_in(scratch), count);
+  bounds_ = plan.scans_.bounds_long(plan.keys_.bytes_in(scratch), count, executor_);
   const int32_t* keys = plan.keys_.in(scratch);
   double* buckets = plan.buckets_.in(scratch);
   std::fill_n(buckets, kBuckets, 0);
   const Digits digits(bounds_);
-  WINNOW_UNROLL(4)
-  for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights[i];
+  for (const auto [first, stop] : Stretches(count, executor_)) {
+    WINNOW_UNROLL(4)
+    for (int64_t i = first; i < stop; ++i) buckets[digits.of(keys[i])] += weights[i];
+  }
 }
 
 CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
@@ -95,20 +102,25 @@ CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
     if (!is_first) {
       buckets = first_buckets + kBuckets;
       std::fill_n(buckets, kBuckets, 0);
-      for (int64_t i = 0; i < count; ++i) buckets[digits.of(keys[i])] += weights_[positions[i]];
+      for (const auto [first, stop] : Stretches(count, executor_)) {
+        for (int64_t i = first; i < stop; ++i)
+          buckets[digits.of(keys[i])] += weights_[positions[i]];
+      }
     }
     const int64_t bucket = walk(
-        kBuckets, [&](int64_t i) { return buckets[i]; }, target, before);
+        kBuckets, [&](int64_t i) { return buckets[i]; }, target, before, executor_);
     const int64_t kept = plan_.bitmasker_.fill(reinterpret_cast<const std::byte*>(keys), count,
-                                               digits.rule_for(bucket), words);
-    plan_.bitmasker_.list(words, count, kept, listed);
-    for (int64_t i = 0; i < kept; ++i) {
-      narrowed[i] = keys[listed[i]];
-      positions[i] = is_first ? listed[i] : positions[listed[i]];
+                                               digits.rule_for(bucket), words, executor_);
+    plan_.bitmasker_.list(words, count, kept, listed, executor_);
+    for (const auto [first, stop] : Stretches(kept, executor_)) {
+      for (int64_t i = first; i < stop; ++i) {
+        narrowed[i] = keys[listed[i]];
+        positions[i] = is_first ? listed[i] : positions[listed[i]];
+      }
     }
     keys = narrowed;
     count = kept;
-    bounds = plan_.scans_.bounds(reinterpret_cast<const std::byte*>(keys), count);
+    bounds = plan_.scans_.bounds_long(reinterpret_cast<const std::byte*>(keys), count, executor_);
     if (bounds.width() == 0) break;
   }
 
@@ -116,10 +128,10 @@ CumulativeSearch::Found CumulativeSearch::first_past(double target) const {
   const int64_t* order = count > kMostSorted
                              ? nullptr
                              : plan_.sort_.run(reinterpret_cast<const std::byte*>(keys), count,
-                                               plan_.sort_scratch_.in(scratch_));
+                                               plan_.sort_scratch_.in(scratch_), executor_);
   const auto position_at = [&](int64_t i) { return positions[order != nullptr ? order[i] : i]; };
   const int64_t position = position_at(walk(
-      count, [&](int64_t i) { return weights_[position_at(i)]; }, target, before));
+      count, [&](int64_t i) { return weights_[position_at(i)]; }, target, before, executor_));
   return {position, before + weights_[position]};
 }
 

@@ -40,13 +40,14 @@ class CumulativeSearch {
 
   // There is a weight above 0, and no NaN.
   CumulativeSearch(const CumulativeSearchPlan& plan, const float* logits, const float* weights,
-                   int64_t count, std::byte* scratch);
+                   int64_t count, std::byte* scratch, const Executor& executor);
 
   // The first token at which the mass exceeds `target`, or else the last that has any weight.
   Found first_past(double target) const;
 
  private:
   const CumulativeSearchPlan& plan_;
+  const Executor& executor_;
   const float* weights_;
   int64_t count_;
   std::byte* scratch_;

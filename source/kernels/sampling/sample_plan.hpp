@@ -56,17 +56,19 @@ class SamplePlan {
     float probability;
   };
 
-  std::optional<Draw> greedy(const std::byte* row) const;
-  Tokens below_best(const std::byte* row, const int64_t* indices, int64_t count,
-                    std::byte* scratch) const;
-  Tokens whole_row(const std::byte* row, std::byte* scratch) const;
-  Tokens best_of_row(const std::byte* row, std::byte* scratch) const;
+  std::optional<Draw> greedy(const std::byte* row, const Executor& executor) const;
+  Tokens below_best(const std::byte* row, const int64_t* indices, int64_t count, std::byte* scratch,
+                    const Executor& executor) const;
+  Tokens whole_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
+  Tokens best_of_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
   std::optional<Draw> draw(Tokens tokens, double uniform, const SampleSettings& settings,
-                           std::byte* scratch) const;
-  std::optional<float> finite_best(Tokens& tokens, std::byte* scratch) const;
-  void drop_light(Tokens& tokens, float least, bool must, std::byte* scratch) const;
+                           std::byte* scratch, const Executor& executor) const;
+  std::optional<float> finite_best(Tokens& tokens, std::byte* scratch,
+                                   const Executor& executor) const;
+  void drop_light(Tokens& tokens, float least, bool must, std::byte* scratch,
+                  const Executor& executor) const;
   double weigh_survivors(const Tokens& tokens, float best, int64_t last, double temperature,
-                         std::byte* scratch) const;
+                         std::byte* scratch, const Executor& executor) const;
 
   DType dtype_;
   Order order_;

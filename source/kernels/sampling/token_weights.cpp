@@ -1,5 +1,7 @@
 #include "kernels/sampling/token_weights.hpp"
 
+#include "parallel/polling.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/sampling/token_weights.cpp"
 #include <hwy/foreach_target.h>
@@ -11,19 +13,23 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
-double weigh(const float* logits, int64_t count, float best, float scale, float* weights) {
+double weigh(const float* logits, int64_t count, float best, float scale, float* weights,
+             const Executor& executor) {
   // A float32 sum of this many loses next to nothing.
   const int64_t block = 32 * lane_count<float>();
   double total = 0;
-  for (int64_t first = 0; first < count; first += block) {
-    Floats sums = splat(0.0F);
-    for_vectors<float>(first, std::min(first + block, count), [&](auto part) WINNOW_INLINE_LAMBDA {
-      const Floats below = hn::Sub(part.load(logits, -kInfinity), splat(best));
-      const Floats weight = exponential_of_nonpositive(hn::Mul(below, splat(scale)));
-      part.store(weight, weights);
-      sums = hn::Add(sums, weight);
-    });
-    total += hn::GetLane(hn::SumOfLanes(Tag<float>(), sums));
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    for (int64_t first = begin; first < end; first += block) {
+      Floats sums = splat(0.0F);
+      for_vectors<float>(
+          first, std::min(first + block, count), [&](auto part) WINNOW_INLINE_LAMBDA {
+            const Floats below = hn::Sub(part.load(logits, -kInfinity), splat(best));
+            const Floats weight = exponential_of_nonpositive(hn::Mul(below, splat(scale)));
+            part.store(weight, weights);
+            sums = hn::Add(sums, weight);
+          });
+      total += hn::GetLane(hn::SumOfLanes(Tag<float>(), sums));
+    }
   }
   return total;
 }

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 
+#include "parallel/executor.hpp"
+
 namespace winnow::internal {
 
 // Writes exp((logit - best) * scale), for logits up to `best`, and returns the sum.
 using TokenWeigher = double (*)(const float* logits, int64_t count, float best, float scale,
-                                float* weights);
+                                float* weights, const Executor& executor);
 
 TokenWeigher token_weigher();
 

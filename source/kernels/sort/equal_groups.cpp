@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 #include "platform/compiler.hpp"
 
 namespace winnow::internal {
@@ -48,7 +49,7 @@ EqualGroups::EqualGroups(DType dtype, int64_t count, int64_t width, const Execut
   scratch_size_ = std::max(sorting.size(), layout.size());
 }
 
-// Calls work(part, begin, end) for even parts of the members.
+// Calls work(part, begin, end) for even parts of the members. `work` looks for a cancellation.
 template <class Work>
 void EqualGroups::for_parts(int parts, const Executor& executor, const Work& work) const {
   executor.for_ranges(parts, parts, [&](int64_t part, int64_t end, int) {
@@ -82,9 +83,11 @@ KeyBounds EqualGroups::bounds_of(const std::byte* data, const Executor& executor
   int64_t highs[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
     KeyScans::Tile tile;
+    Progress progress(executor);
     KeyBounds bounds;
     do {
       const int64_t count = std::min(end - begin, kTile);
+      progress.advance(count);
       scans_.store(order_, data + begin * order_.size, count, tile.keys);
       bounds.include(scans_.bounds(tile.keys, count));
       begin += count;
@@ -108,8 +111,10 @@ Groups EqualGroups::count_in_table(const std::byte* data, KeyBounds bounds, Scra
     Slot* table = slots + part * (size + kTableGap);
     std::memset(table, 0, static_cast<size_t>(size) * sizeof(Slot));
     KeyScans::Tile tile;
+    Progress progress(executor);
     while (end > begin) {
       const int64_t count = std::min(end - begin, kTile);
+      progress.advance(count);
       end -= count;
       scans_.store(order_, data + end * order_.size, count, tile.keys);
       with_width(order_.size, [=, keys = &tile.keys[0]]<class Key>(Key) {
@@ -138,8 +143,10 @@ void EqualGroups::sort_elements(const std::byte* data, std::byte* scratch,
   changes[0] = 1;
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
     KeyScans::Tile tile;
+    Progress progress(executor);
     for (begin = std::max<int64_t>(begin, 1); begin < end; begin += kTile - 1) {
       const int64_t count = std::min(end - begin, kTile - 1);
+      progress.advance(count);
       scans_.store(order_, sorted_.in(scratch) + (begin - 1) * order_.size, count + 1, tile.keys);
       with_width(order_.size, [&tile, count, differs = changes + begin]<class Key>(Key) {
         for (int64_t i = 0; i < count; ++i) {
@@ -170,11 +177,17 @@ void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
   const int64_t bytes = width_ * order_.size;
   std::byte* sortable = sortable_.in(scratch);
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t end) {
-    store_sortable_bytes(data + begin * bytes, (end - begin) * width_, sortable + begin * bytes);
-    for (int64_t i = begin; i < end; ++i) {
-      uint64_t prefix = 0;
-      std::memcpy(&prefix, sortable + i * bytes, static_cast<size_t>(std::min<int64_t>(bytes, 8)));
-      store(byte_swap(prefix), prefixes_.bytes_in(scratch), i);
+    for (const auto [first, stop] : Stretches(begin * width_, end * width_, executor)) {
+      store_sortable_bytes(data + first * order_.size, stop - first,
+                           sortable + first * order_.size);
+    }
+    for (const auto [first, stop] : Stretches(begin, end, executor)) {
+      for (int64_t i = first; i < stop; ++i) {
+        uint64_t prefix = 0;
+        std::memcpy(&prefix, sortable + i * bytes,
+                    static_cast<size_t>(std::min<int64_t>(bytes, 8)));
+        store(byte_swap(prefix), prefixes_.bytes_in(scratch), i);
+      }
     }
   });
   sort_->run(prefixes_.bytes_in(scratch), {members_.bytes_in(scratch), sorted_.in(scratch)},
@@ -183,22 +196,29 @@ void EqualGroups::sort_slices(const std::byte* data, std::byte* scratch,
   const auto* prefixes = sorted_.as<uint64_t>(scratch);
   auto* members = members_.in(scratch);
   auto* changes = changes_.in(scratch);
-  const auto compare = [&](uint32_t a, uint32_t b) {
-    return std::memcmp(sortable + a * bytes, sortable + b * bytes, static_cast<size_t>(bytes));
-  };
-  const auto precedes = [&](uint32_t a, uint32_t b) {
-    const int difference = compare(a, b);
-    return difference != 0 ? difference < 0 : a < b;
-  };
+
   // A part takes the groups of equal prefixes that begin in it.
   for_parts(workers_, executor, [&](int64_t, int64_t begin, int64_t limit) {
-    while (begin > 0 && begin < limit && prefixes[begin] == prefixes[begin - 1]) ++begin;
+    Progress progress(executor);
+    const auto compare = [&](uint32_t a, uint32_t b) {
+      progress.advance(1 + bytes / 64);
+      return std::memcmp(sortable + a * bytes, sortable + b * bytes, static_cast<size_t>(bytes));
+    };
+    const auto precedes = [&](uint32_t a, uint32_t b) {
+      const int difference = compare(a, b);
+      return difference != 0 ? difference < 0 : a < b;
+    };
+    for (; begin > 0 && begin < limit && prefixes[begin] == prefixes[begin - 1]; ++begin)
+      progress.advance();
     for (int64_t end = begin + 1; begin < limit; begin = end++) {
-      while (end < count_ && prefixes[end] == prefixes[begin]) ++end;
+      for (; end < count_ && prefixes[end] == prefixes[begin]; ++end) progress.advance();
+      progress.advance();
       if (bytes > 8) std::sort(members + begin, members + end, precedes);
       changes[begin] = 1;
-      for (int64_t i = begin + 1; i < end; ++i) {
-        changes[i] = bytes > 8 && compare(members[i - 1], members[i]) != 0 ? 1 : 0;
+      for (const auto [first, stop] : Stretches(begin + 1, end, executor)) {
+        for (int64_t i = first; i < stop; ++i) {
+          changes[i] = bytes > 8 && compare(members[i - 1], members[i]) != 0 ? 1 : 0;
+        }
       }
     }
   });
@@ -210,7 +230,9 @@ Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
   const auto* members = members_.in(scratch);
   int64_t groups_before[Executor::kMostThreads];
   for_parts(workers_, executor, [&](int64_t part, int64_t begin, int64_t end) {
-    groups_before[part] = std::accumulate(changes + begin, changes + end, int64_t{0});
+    groups_before[part] = 0;
+    for (const auto [first, stop] : Stretches(begin, end, executor))
+      groups_before[part] += std::accumulate(changes + first, changes + stop, int64_t{0});
   });
   int64_t group_count = 0;
   for (int part = 0; part < workers_; ++part)
@@ -218,33 +240,42 @@ Groups EqualGroups::number_groups(bool with_members, std::byte* scratch,
 
   Slot* slots = slots_.in(scratch);
   auto* slot_of = slot_of_.in(scratch);
-  for_parts(workers_, executor,
-            [=, &groups_before, count = count_](int64_t part, int64_t begin, int64_t limit) {
-              while (begin < limit && changes[begin] == 0) ++begin;
-              // The part's last group may go on past it.
-              while (begin < limit && limit < count && changes[limit] == 0) ++limit;
-              int64_t group = groups_before[part] - 1;
-              for (int64_t i = begin, start = begin; i < limit; ++i) {
-                group += changes[i];
-                start += (i - start) & -int64_t{changes[i]};
-                slots[group] = {static_cast<uint32_t>(i - start + 1), members[start]};
-                if (with_members) slot_of[members[i]] = static_cast<uint32_t>(group);
-              }
-            });
+  for_parts(
+      workers_, executor,
+      [=, &groups_before, &executor, count = count_](int64_t part, int64_t begin, int64_t limit) {
+        Progress progress(executor);
+        for (; begin < limit && changes[begin] == 0; ++begin) progress.advance();
+        // The part's last group may go on past it.
+        for (; begin < limit && limit < count && changes[limit] == 0; ++limit) progress.advance();
+        int64_t group = groups_before[part] - 1;
+        int64_t start = begin;
+        for (const auto [first, stop] : Stretches(begin, limit, executor)) {
+          for (int64_t i = first; i < stop; ++i) {
+            group += changes[i];
+            start += (i - start) & -int64_t{changes[i]};
+            slots[group] = {static_cast<uint32_t>(i - start + 1), members[start]};
+            if (with_members) slot_of[members[i]] = static_cast<uint32_t>(group);
+          }
+        }
+      });
   return {slots, group_count, slot_of, {}, spare_.in(scratch), 2 * count_};
 }
 
 void EqualGroups::look_up(const Groups& groups, const std::byte* data, int64_t* target,
                           const Executor& executor) const {
-  for_parts(workers_, executor, [=, this](int64_t, int64_t begin, int64_t end) {
+  for_parts(workers_, executor, [=, this, &executor](int64_t, int64_t begin, int64_t end) {
     const Slot* slots = groups.slots;
     if (const uint32_t* slot_of = groups.slot_of) {
-      for (int64_t i = begin; i < end; ++i) target[i] = slots[slot_of[i]].first;
+      for (const auto [first, stop] : Stretches(begin, end, executor)) {
+        for (int64_t i = first; i < stop; ++i) target[i] = slots[slot_of[i]].first;
+      }
       return;
     }
     KeyScans::Tile tile;
+    Progress progress(executor);
     for (; begin < end; begin += kTile) {
       const int64_t count = std::min(end - begin, kTile);
+      progress.advance(count);
       scans_.store(order_, data + begin * order_.size, count, tile.keys);
       with_width(order_.size, [&tile, slots, count, bounds = groups.bounds,
                                results = target + begin]<class Key>(Key) {

@@ -1,6 +1,7 @@
 #include "kernels/sort/kth_value_plan.hpp"
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -75,22 +76,24 @@ void KthValuePlan::search(const Batch& batch, std::byte* scratch, const Executor
                            nan_wins_, positions_.bytes_in(scratch));
     return;
   }
-  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch), executor);
   for (int64_t line = 0; line < batch.count; ++line) {
     const std::byte* row = rows.data + line * rows.stride;
-    store(parts_ > 0 ? in_long_row(row, scratch, executor) : in_row(row, scratch),
+    store(parts_ > 0 ? in_long_row(row, scratch, executor) : in_row(row, scratch, executor),
           positions_.bytes_in(scratch), line);
   }
 }
 
-int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch) const {
+int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch,
+                             const Executor& executor) const {
   const int64_t length = lines_.length();
   std::byte* keys = keys_.in(scratch);
   scans_.store(order_, row, length, keys);
   const KeyBounds bounds = scans_.bounds(keys, length);
-  RankedKey wanted = nan_wins_ && order_.is_nan(bounds.low)
-                         ? RankedKey{bounds.low, 0}
-                         : scans_.at_rank(keys, length, bounds, rank_, spare_.in(scratch));
+  RankedKey wanted =
+      nan_wins_ && order_.is_nan(bounds.low)
+          ? RankedKey{bounds.low, 0}
+          : scans_.at_rank(keys, length, bounds, rank_, spare_.in(scratch), executor);
   return scans_.find(keys, length, wanted);
 }
 
@@ -99,10 +102,10 @@ int64_t KthValuePlan::in_row(const std::byte* row, std::byte* scratch) const {
 int64_t KthValuePlan::in_long_row(const std::byte* row, std::byte* scratch,
                                   const Executor& executor) const {
   Part* parts = part_results_.in(scratch);
-  for (KeyBounds bracket = bracket_from_sample(row, scratch);;) {
+  for (KeyBounds bracket = bracket_from_sample(row, scratch, executor);;) {
     executor.for_ranges(parts_, part_workers_, [&](int64_t part, int64_t end, int) {
       for (; part < end; ++part) {
-        parts[part] = filter(row, part, bracket, scratch);
+        parts[part] = filter(row, part, bracket, scratch, executor);
         if (parts[part].has_nan) return;  // the parts after it are not looked at
       }
     });
@@ -110,18 +113,19 @@ int64_t KthValuePlan::in_long_row(const std::byte* row, std::byte* scratch,
     int64_t within = 0;
     for (int64_t part = 0; part < parts_; ++part) {
       if (parts[part].has_nan) {
-        return find_from(row, part, {order_.nan_key, 0});
+        return find_from(row, part, {order_.nan_key, 0}, executor);
       }
       rank -= parts[part].above;
       within += parts[part].within;
     }
-    if (rank >= 0 && rank < within) return among_filtered(row, rank, scratch);
+    if (rank >= 0 && rank < within) return among_filtered(row, rank, scratch, executor);
     bracket = rank < 0 ? KeyBounds{bracket.high + 1, order_.top}
                        : KeyBounds{order_.floor, bracket.low - 1};
   }
 }
 
-KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scratch) const {
+KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scratch,
+                                            const Executor& executor) const {
   const int64_t gap = lines_.length() / kSample;
   std::byte* keys = keys_.in(scratch);
   std::byte* spare = spare_.in(scratch);
@@ -137,7 +141,7 @@ KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scr
   const auto key_at = [&](int64_t rank) {
     if (rank < 0) return order_.top;
     if (rank >= kSample) return order_.floor;
-    return scans_.at_rank(keys, kSample, bounds, rank, spare).key;
+    return scans_.at_rank(keys, kSample, bounds, rank, spare, executor).key;
   };
   const auto middle = static_cast<int64_t>(static_cast<double>(rank_) * kSample /
                                            static_cast<double>(lines_.length()));
@@ -145,13 +149,15 @@ KeyBounds KthValuePlan::bracket_from_sample(const std::byte* row, std::byte* scr
 }
 
 KthValuePlan::Part KthValuePlan::filter(const std::byte* row, int64_t part, KeyBounds bracket,
-                                        std::byte* scratch) const {
+                                        std::byte* scratch, const Executor& executor) const {
   KeyScans::Tile tile;
   const int64_t most = KeyScans::kTile * 8 / order_.size;
   std::byte* kept = filtered(part, scratch);
   Part result{};
+  Progress progress(executor);
   for (int64_t begin = part_begin(part), end = part_begin(part + 1); begin < end; begin += most) {
     const int64_t count = std::min(end - begin, most);
+    progress.advance(count);
     scans_.store(order_, row + begin * order_.size, count, tile.keys);
     if (nan_wins_) result.has_nan |= order_.is_nan(scans_.bounds(tile.keys, count).low);
     result.above += scans_.count_above(tile.keys, count, bracket.high);
@@ -162,26 +168,33 @@ KthValuePlan::Part KthValuePlan::filter(const std::byte* row, int64_t part, KeyB
 }
 
 // `rank` counts among the keys that were kept.
-int64_t KthValuePlan::among_filtered(const std::byte* row, int64_t rank, std::byte* scratch) const {
+int64_t KthValuePlan::among_filtered(const std::byte* row, int64_t rank, std::byte* scratch,
+                                     const Executor& executor) const {
   const Part* parts = part_results_.in(scratch);
   std::byte* keys = keys_.in(scratch);
   int64_t count = 0;
+  Progress progress(executor);
   for (int64_t part = 0; part < parts_; count += parts[part++].within) {
     std::copy_n(filtered(part, scratch), parts[part].within * order_.size,
                 keys + count * order_.size);
+    progress.advance(parts[part].within);
   }
-  RankedKey wanted = scans_.at_rank(keys, count, scans_.bounds(keys, count), rank, keys);
+  RankedKey wanted =
+      scans_.at_rank(keys, count, scans_.bounds_long(keys, count, executor), rank, keys, executor);
   int64_t part = 0;
   while (parts[part].within == 0 ||
          scans_.find(filtered(part, scratch), parts[part].within, wanted) < 0) {
-    ++part;
+    progress.advance(parts[part++].within);
   }
-  return find_from(row, part, wanted);
+  return find_from(row, part, wanted, executor);
 }
 
-int64_t KthValuePlan::find_from(const std::byte* row, int64_t part, RankedKey wanted) const {
+int64_t KthValuePlan::find_from(const std::byte* row, int64_t part, RankedKey wanted,
+                                const Executor& executor) const {
   KeyScans::Tile tile;
+  Progress progress(executor);
   for (int64_t begin = part_begin(part);; begin += KeyScans::kTile) {
+    progress.advance(KeyScans::kTile);
     const int64_t count = std::min(lines_.length() - begin, KeyScans::kTile);
     scans_.store(order_, row + begin * order_.size, count, tile.keys);
     const int64_t index = scans_.find(tile.keys, count, wanted);

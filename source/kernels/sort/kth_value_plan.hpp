@@ -30,12 +30,16 @@ class KthValuePlan {
   double line_cost(bool as_column) const;
 
   void search(const Batch& batch, std::byte* scratch, const Executor& executor) const;
-  int64_t in_row(const std::byte* row, std::byte* scratch) const;
+  int64_t in_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
   int64_t in_long_row(const std::byte* row, std::byte* scratch, const Executor& executor) const;
-  KeyBounds bracket_from_sample(const std::byte* row, std::byte* scratch) const;
-  Part filter(const std::byte* row, int64_t part, KeyBounds bracket, std::byte* scratch) const;
-  int64_t among_filtered(const std::byte* row, int64_t rank, std::byte* scratch) const;
-  int64_t find_from(const std::byte* row, int64_t part, RankedKey wanted) const;
+  KeyBounds bracket_from_sample(const std::byte* row, std::byte* scratch,
+                                const Executor& executor) const;
+  Part filter(const std::byte* row, int64_t part, KeyBounds bracket, std::byte* scratch,
+              const Executor& executor) const;
+  int64_t among_filtered(const std::byte* row, int64_t rank, std::byte* scratch,
+                         const Executor& executor) const;
+  int64_t find_from(const std::byte* row, int64_t part, RankedKey wanted,
+                    const Executor& executor) const;
   int64_t part_begin(int64_t part) const;
   std::byte* filtered(int64_t part, std::byte* scratch) const;
 

@@ -68,7 +68,7 @@ void SearchSortedPlan::run(const Tensor& tables, const std::byte* x, std::byte* 
           scans_.store(order_, reader_.read(x, begin, count, tile_.in(own)), count, keys_.in(own));
           search_tile(tables, begin, count, converted, own);
           writer_.write_along({indices, nullptr}, {.output_offset = begin}, 0, nullptr,
-                              positions_.bytes_in(own), count);
+                              positions_.bytes_in(own), count, executor);
         }
       });
 }

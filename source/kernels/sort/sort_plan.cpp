@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -39,43 +40,60 @@ struct Trend {
 
 // Stops early once it is mixed. There are more than kShortLine keys.
 template <class Key>
-Trend trend_of(const Key* keys, int64_t count) {
+Trend trend_of(const Key* keys, int64_t count, const Executor& executor) {
   constexpr int64_t kGroup = 16;
   Trend trend;
-  for (int64_t next = 0; next < count - 1 && !trend.is_mixed(); next += kGroup) {
-    const Key* group = keys + std::min(next, count - 1 - kGroup);
-    Key rises = 0;
-    Key falls = 0;
-    for (int64_t i = 0; i < kGroup; ++i) {
-      rises |= static_cast<Key>(group[i] < group[i + 1]);
-      falls |= static_cast<Key>(group[i] > group[i + 1]);
+  for (const auto [begin, end] : Stretches(count - 1, executor)) {
+    for (int64_t next = begin; next < end; next += kGroup) {
+      const Key* group = keys + std::min(next, count - 1 - kGroup);
+      Key rises = 0;
+      Key falls = 0;
+      for (int64_t i = 0; i < kGroup; ++i) {
+        rises |= static_cast<Key>(group[i] < group[i + 1]);
+        falls |= static_cast<Key>(group[i] > group[i + 1]);
+      }
+      trend = {trend.rises || rises != 0, trend.falls || falls != 0};
+      if (trend.is_mixed()) return trend;
     }
-    trend = {trend.rises || rises != 0, trend.falls || falls != 0};
   }
   return trend;
 }
 
+// Writes the numbers from `begin` up to `end`, and returns the end of what it wrote.
+int64_t* write_positions(int64_t begin, int64_t end, int64_t* order, const Executor& executor) {
+  for (const auto [first, stop] : Stretches(begin, end, executor))
+    std::iota(order + (first - begin), order + (stop - begin), first);
+  return order + (end - begin);
+}
+
 // For keys that never fall: the groups of equal ones go from last to first, each in its own order.
 template <class Key>
-void reverse_groups(const Key* keys, int64_t count, int64_t* order) {
-  for (int64_t end = count; end > 0;) {
-    int64_t begin = end - 1;
-    while (begin > 0 && keys[begin - 1] == keys[begin]) --begin;
-    for (int64_t i = begin; i < end; ++i) *order++ = i;
-    end = begin;
+void reverse_groups(const Key* keys, int64_t count, int64_t* order, const Executor& executor) {
+  int64_t end = count;
+  for (const auto [done, stop] : Stretches(count, executor)) {
+    for (int64_t begin = count - 1 - done; begin >= count - stop; --begin) {
+      if (begin > 0 && keys[begin - 1] == keys[begin]) continue;
+      if (end - begin > kStepsBetweenChecks) {
+        order = write_positions(begin, end, order, executor);
+      } else {
+        for (int64_t i = begin; i < end; ++i) *order++ = i;
+      }
+      end = begin;
+    }
   }
 }
 
 // False, with nothing written, unless the keys are sorted one way or the other.
-bool order_if_sorted(const std::byte* bytes, int key_size, int64_t count, int64_t* order) {
+bool order_if_sorted(const std::byte* bytes, int key_size, int64_t count, int64_t* order,
+                     const Executor& executor) {
   return with_width(key_size, [&]<class Key>(Key) {
     const auto* keys = reinterpret_cast<const Key*>(bytes);
-    const Trend trend = trend_of(keys, count);
+    const Trend trend = trend_of(keys, count, executor);
     if (trend.is_mixed()) return false;
     if (trend.rises) {
-      reverse_groups(keys, count, order);
+      reverse_groups(keys, count, order, executor);
     } else {
-      std::iota(order, order + count, int64_t{0});
+      write_positions(0, count, order, executor);
     }
     return true;
   });
@@ -153,42 +171,43 @@ void SortPlan::run(const std::byte* data, const ResultOutputs& outputs, std::byt
     std::byte* own = scratch + owner * worker_size_;
     for (; index < end; ++index) {
       const Batch batch = lines_.batch(data, index);
-      const Rows rows = lines_.as_rows(batch, tile_.in(own));
+      const Rows rows = lines_.as_rows(batch, tile_.in(own), executor);
       for (int64_t line = 0; line < batch.count; ++line) {
         const Row row{rows.data + line * rows.stride, outputs, batch, line, own};
         if (!partitions_) {
-          sort_whole(row);
+          sort_whole(row, executor);
           continue;
         }
-        if (write_if_sorted(row)) continue;
+        if (write_if_sorted(row, executor)) continue;
         partition(row, executor);
         executor.for_ranges(divide_up(batch.length, kStretch), parts_,
                             [&](int64_t first, int64_t last, int worker) {
-                              sort_buckets(row, first, last, worker);
+                              sort_buckets(row, first, last, worker, executor);
                             });
       }
     }
   });
 }
 
-void SortPlan::sort_whole(const Row& row) const {
+void SortPlan::sort_whole(const Row& row, const Executor& executor) const {
   const int64_t length = row.batch.length;
-  scans_.store(order_, row.data, length, keys_.in(row.scratch));
+  scans_.store_long(order_, row.data, length, keys_.in(row.scratch), executor);
   int64_t* order = sort_scratch_.as<int64_t>(row.scratch);
-  if (!order_if_sorted(keys_.in(row.scratch), order_.size, length, order)) {
-    order = sort_->run(keys_.in(row.scratch), length, sort_scratch_.in(row.scratch));
+  if (!order_if_sorted(keys_.in(row.scratch), order_.size, length, order, executor)) {
+    order = sort_->run(keys_.in(row.scratch), length, sort_scratch_.in(row.scratch), executor);
   }
-  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length);
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, length, executor);
 }
 
 // Writes a long row's results if it is sorted already. Its first keys rule most rows out.
-bool SortPlan::write_if_sorted(const Row& row) const {
+bool SortPlan::write_if_sorted(const Row& row, const Executor& executor) const {
   int64_t* order = reinterpret_cast<int64_t*>(items_.in(row.scratch));
   for (const int64_t count : {KeyScans::kTile, row.batch.length}) {
-    scans_.store(order_, row.data, count, keys_.in(row.scratch));
-    if (!order_if_sorted(keys_.in(row.scratch), order_.size, count, order)) return false;
+    scans_.store_long(order_, row.data, count, keys_.in(row.scratch), executor);
+    if (!order_if_sorted(keys_.in(row.scratch), order_.size, count, order, executor)) return false;
   }
-  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, row.batch.length);
+  writer_.write_along(row.outputs, row.batch, row.line, row.data, order, row.batch.length,
+                      executor);
   return true;
 }
 
@@ -207,8 +226,8 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
   };
   auto* part_bounds = part_bounds_.in(row.scratch);
   for_parts([&](int64_t part, int64_t begin, int64_t count, std::byte* keys) {
-    scans_.store(order_, row.data + begin * size, count, keys);
-    part_bounds[part] = scans_.bounds(keys, count);
+    scans_.store_long(order_, row.data + begin * size, count, keys, executor);
+    part_bounds[part] = scans_.bounds_long(keys, count, executor);
   });
   for (int part = 1; part < parts_; ++part) part_bounds[0].include(part_bounds[part]);
 
@@ -216,8 +235,10 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
   for_parts([&](int64_t part, int64_t, int64_t count, const std::byte* keys) {
     uint32_t* counts = cursors + part * kBuckets;
     std::fill_n(counts, kBuckets, 0);
-    with_width(size, [=, digits = Digits(part_bounds[0])]<class T>(T) {
-      for (int64_t i = 0; i < count; ++i) ++counts[digits.of(load<T>(keys, i))];
+    with_width(size, [=, &executor, digits = Digits(part_bounds[0])]<class T>(T) {
+      for (const auto [first, stop] : Stretches(count, executor)) {
+        for (int64_t i = first; i < stop; ++i) ++counts[digits.of(load<T>(keys, i))];
+      }
     });
   });
   uint32_t total = 0;
@@ -234,17 +255,19 @@ void SortPlan::partition(const Row& row, const Executor& executor) const {
       uint32_t* next = cursors + part * kBuckets;
       T* elements = elements_.as<T>(row.scratch);
       auto* positions = positions_.in(row.scratch);
-      for (int64_t i = begin, end = begin + count; i < end; ++i, own_keys += sizeof(T)) {
-        const uint32_t destination = next[digits.of(load<T>(own_keys))]++;
-        elements[destination] = load<T>(source, i);
-        positions[destination] = static_cast<uint32_t>(i);
+      for (const auto [first, stop] : Stretches(begin, begin + count, executor)) {
+        for (int64_t i = first; i < stop; ++i, own_keys += sizeof(T)) {
+          const uint32_t destination = next[digits.of(load<T>(own_keys))]++;
+          elements[destination] = load<T>(source, i);
+          positions[destination] = static_cast<uint32_t>(i);
+        }
       }
     });
   });
 }
 
-void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch,
-                            int worker) const {
+void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker,
+                            const Executor& executor) const {
   const uint32_t* ends = cursors_.in(row.scratch) + (parts_ - 1) * kBuckets;
   const int64_t limit = std::min(end_stretch * kStretch, lines_.length());
   int64_t begin = 0;
@@ -255,21 +278,27 @@ void SortPlan::sort_buckets(const Row& row, int64_t first_stretch, int64_t end_s
   std::byte* keys = keys_.in(row.scratch) + offset * order_.size;
   const KeySort::Buffers buffers{items_.in(row.scratch) + offset, spare_.in(row.scratch) + offset,
                                  counts_.in(row.scratch) + worker * KeySort::kMostCounts};
+  Progress progress(executor);
   for (; begin < limit; begin = *ends++) {
     while (*ends < limit && ends[1] - begin <= kSmallBucket) ++ends;
     const int64_t count = *ends - begin;
     if (count == 0) continue;
+    progress.advance(count);
     const std::byte* elements = elements_.in(row.scratch) + begin * order_.size;
-    scans_.store(order_, elements, count, keys);
-    int64_t* order = sort_->run(keys, count, buffers);
+    scans_.store_long(order_, elements, count, keys, executor);
+    int64_t* order = sort_->run(keys, count, buffers, executor);
 
     Batch results = row.batch;
     results.output_offset += begin * lines_.output_step();
-    writer_.write_along({nullptr, row.outputs.values}, results, row.line, elements, order, count);
+    writer_.write_along({nullptr, row.outputs.values}, results, row.line, elements, order, count,
+                        executor);
     if (row.outputs.indices == nullptr) continue;
     const uint32_t* positions = positions_.in(row.scratch) + begin;
-    for (int64_t i = 0; i < count; ++i) order[i] = positions[order[i]];
-    writer_.write_along({row.outputs.indices, nullptr}, results, row.line, nullptr, order, count);
+    for (const auto [first, stop] : Stretches(count, executor)) {
+      for (int64_t i = first; i < stop; ++i) order[i] = positions[order[i]];
+    }
+    writer_.write_along({row.outputs.indices, nullptr}, results, row.line, nullptr, order, count,
+                        executor);
   }
 }
 

@@ -31,10 +31,11 @@ class SortPlan {
 
   void plan_whole_rows(const Executor& executor);
   void plan_long_rows(const Executor& executor);
-  void sort_whole(const Row& row) const;
-  bool write_if_sorted(const Row& row) const;
+  void sort_whole(const Row& row, const Executor& executor) const;
+  bool write_if_sorted(const Row& row, const Executor& executor) const;
   void partition(const Row& row, const Executor& executor) const;
-  void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker) const;
+  void sort_buckets(const Row& row, int64_t first_stretch, int64_t end_stretch, int worker,
+                    const Executor& executor) const;
 
   Order order_;
   Lines lines_;

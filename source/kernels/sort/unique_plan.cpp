@@ -5,6 +5,7 @@
 
 #include "kernels/layout/cost_model.hpp"
 #include "kernels/layout/strided_copy.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 
@@ -38,33 +39,43 @@ UniquePlan::Found UniquePlan::find(const std::byte* data, bool with_inverse, Scr
   const Groups groups = grouping_->run(data, with_inverse, memory, executor);
   uint32_t* used = groups.spare;
   int64_t count = 0;
-  for (int64_t slot = 0; slot < groups.slot_count; ++slot) {
-    used[count] = static_cast<uint32_t>(slot);
-    count += groups.slots[slot].count != 0 ? 1 : 0;
+  for (const auto [first, stop] : Stretches(groups.slot_count, executor)) {
+    for (int64_t slot = first; slot < stop; ++slot) {
+      used[count] = static_cast<uint32_t>(slot);
+      count += groups.slots[slot].count != 0 ? 1 : 0;
+    }
   }
   const Found found{data, groups, used, count};
-  if (!sorted_) order_by_appearance(found);
+  if (!sorted_) order_by_appearance(found, executor);
   return found;
 }
 
 // Puts each slot at the index of its first member, and closes the gaps.
-void UniquePlan::order_by_appearance(const Found& found) const {
+void UniquePlan::order_by_appearance(const Found& found, const Executor& executor) const {
   const Slot* slots = found.groups.slots;
   uint32_t* used = found.used;
   uint32_t last = 0;
-  for (int64_t i = 0; i < found.count; ++i) last = std::max(last, slots[used[i]].first);
-  if (last >= found.groups.spare_size - found.count) return sort_by_first_member(found);
+  for (const auto [first, stop] : Stretches(found.count, executor)) {
+    for (int64_t i = first; i < stop; ++i) last = std::max(last, slots[used[i]].first);
+  }
+  if (last >= found.groups.spare_size - found.count) return sort_by_first_member(found, executor);
   uint32_t* slot_at = used + found.count;
-  std::fill_n(slot_at, last, UINT32_MAX);
-  for (int64_t i = 0; i < found.count; ++i) slot_at[slots[used[i]].first] = used[i];
-  for (int64_t member = 0, count = 0; member <= last; ++member) {
-    used[count] = slot_at[member];
-    count += slot_at[member] != UINT32_MAX ? 1 : 0;
+  for (const auto [first, stop] : Stretches(last, executor))
+    std::fill(slot_at + first, slot_at + stop, UINT32_MAX);
+  for (const auto [first, stop] : Stretches(found.count, executor)) {
+    for (int64_t i = first; i < stop; ++i) slot_at[slots[used[i]].first] = used[i];
+  }
+  int64_t count = 0;
+  for (const auto [first, stop] : Stretches(int64_t{last} + 1, executor)) {
+    for (int64_t member = first; member < stop; ++member) {
+      used[count] = slot_at[member];
+      count += slot_at[member] != UINT32_MAX ? 1 : 0;
+    }
   }
 }
 
 // The same by a radix sort, whose time and memory follow the results and not the members.
-void UniquePlan::sort_by_first_member(const Found& found) const {
+void UniquePlan::sort_by_first_member(const Found& found, const Executor& executor) const {
   constexpr int kDigitBits = 11;
   const auto count_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(found.count)));
   const int digit_bits = std::min(kDigitBits, count_bits + 2);
@@ -76,9 +87,13 @@ void UniquePlan::sort_by_first_member(const Found& found) const {
     const auto digit_of = [&](uint32_t slot) { return slots[slot].first >> shift & (digits - 1); };
     uint32_t starts[1 << kDigitBits];
     std::fill_n(starts, digits, 0);
-    for (int64_t i = 0; i < found.count; ++i) ++starts[digit_of(source[i])];
+    for (const auto [first, stop] : Stretches(found.count, executor)) {
+      for (int64_t i = first; i < stop; ++i) ++starts[digit_of(source[i])];
+    }
     std::exclusive_scan(starts, starts + digits, starts, 0U);
-    for (int64_t i = 0; i < found.count; ++i) target[starts[digit_of(source[i])]++] = source[i];
+    for (const auto [first, stop] : Stretches(found.count, executor)) {
+      for (int64_t i = first; i < stop; ++i) target[starts[digit_of(source[i])]++] = source[i];
+    }
     std::swap(source, target);
   }
   if (source != found.used) std::copy_n(source, found.count, found.used);

@@ -31,8 +31,8 @@ class UniquePlan {
   void write(const Found& found, const UniqueOutputs& outputs, const Executor& executor) const;
 
  private:
-  void order_by_appearance(const Found& found) const;
-  void sort_by_first_member(const Found& found) const;
+  void order_by_appearance(const Found& found, const Executor& executor) const;
+  void sort_by_first_member(const Found& found, const Executor& executor) const;
   void write_values(const Found& found, int64_t begin, int64_t end, std::byte* values) const;
 
   Tensor layout_;  // with the axis first

@@ -23,14 +23,15 @@ struct Threshold {
 // Bisects for a threshold that at least k keys reach. Either at most `most` do, or fewer than k are
 // above it.
 template <class Key>
-HWY_NOINLINE Threshold<Key> find_threshold(Key* keys, int64_t count, int64_t k, int64_t most) {
-  KeyRange<Key> range = key_range(keys, count);
+HWY_NOINLINE Threshold<Key> find_threshold(Key* keys, int64_t count, int64_t k, int64_t most,
+                                           const Executor& executor) {
+  KeyRange<Key> range = key_range(keys, count, executor);
   pad_with_lowest(keys, count);
   int64_t reaching = count;
   int64_t above = 0;
   while (reaching > most && range.low != range.high) {
     const auto middle = static_cast<Key>(static_cast<uint64_t>(range.low) + range.width() / 2);
-    const int64_t found = count_above(keys, count, middle);
+    const int64_t found = count_above(keys, count, middle, executor);
     const bool enough = found >= k;
     range.low = enough ? static_cast<Key>(middle + 1) : range.low;
     range.high = enough ? range.high : middle;
@@ -43,8 +44,9 @@ HWY_NOINLINE Threshold<Key> find_threshold(Key* keys, int64_t count, int64_t k, 
 // Keeps from k to `most` of the candidates, without a branch that depends on them. Without
 // `kHasIndices` a candidate's index is its position.
 template <bool kHasIndices, class Key>
-HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t k, int64_t most) {
-  const Threshold<Key> threshold = find_threshold(keys, count, k, most);
+HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t k, int64_t most,
+                            const Executor& executor) {
+  const Threshold<Key> threshold = find_threshold(keys, count, k, most, executor);
   int64_t kept = 0;
   int64_t i = 0;
   const auto keep_if = [&](bool is_kept) {
@@ -53,16 +55,19 @@ HWY_NOINLINE int64_t narrow(Key* keys, int64_t* indices, int64_t count, int64_t 
     kept += is_kept ? 1 : 0;
   };
   if (threshold.reaching <= most) {
-    for (; i < count; ++i) keep_if(keys[i] >= threshold.key);
+    for (const auto [begin, end] : Stretches(count, executor)) {
+      for (i = begin; i < end; ++i) keep_if(keys[i] >= threshold.key);
+    }
     return kept;
   }
-  for (int64_t ties = k - threshold.above; ties > 0; ++i) {
-    ties -= keys[i] == threshold.key ? 1 : 0;
-    keep_if(keys[i] >= threshold.key);
-  }
-  while (kept < k) {
-    keep_if(keys[i] > threshold.key);
-    ++i;
+  int64_t ties = k - threshold.above;
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    for (i = begin; i < end && ties > 0; ++i) {
+      ties -= keys[i] == threshold.key ? 1 : 0;
+      keep_if(keys[i] >= threshold.key);
+    }
+    for (; i < end && kept < k; ++i) keep_if(keys[i] > threshold.key);
+    if (kept == k) break;
   }
   return kept;
 }
@@ -128,7 +133,7 @@ class Collector {
 // are in no group, and are always looked at.
 template <class K, class Key = typename K::Key>
 int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, int64_t length,
-                          std::byte* scratch) {
+                          std::byte* scratch, const Executor& executor) {
   const K keys(plan.order);
   const int64_t lanes = lane_count<Key>();
   const int64_t block = plan.group_size * lanes;
@@ -136,19 +141,22 @@ int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, 
   Key* maxima = plan.maxima.as<Key>(scratch);
   int64_t groups = 0;
   int64_t tail = head;
+  Progress progress(executor);
   for (; tail + block <= length; tail += block, groups += lanes) {
+    progress.advance(block);
     const VectorSpan span{row + tail * int64_t{sizeof(Key)}, lanes, block - lanes};
     store_vector<Key>(best_by_lane(keys, span), maxima, groups);
   }
 
-  Collector<K> collector(plan, row, find_threshold(maxima, groups, plan.k, plan.most_groups).key,
-                         scratch);
+  Collector<K> collector(
+      plan, row, find_threshold(maxima, groups, plan.k, plan.most_groups, executor).key, scratch);
   collector.collect(0, head);
   for (int64_t group = 0; group < groups && !collector.is_done(); group += lanes) {
     const auto fails = hn::Lt(load_vector<Key>(maxima, group), splat(collector.threshold()));
     if (hn::AllTrue(Tag<Key>(), fails)) continue;
     const int64_t begin = head + group * plan.group_size;
     collector.collect(begin, begin + block);
+    progress.advance(block);
   }
   collector.collect(tail, length);
   return collector.count();
@@ -156,19 +164,20 @@ int64_t collect_by_groups(const RowSelection::Plan& plan, const std::byte* row, 
 
 template <class K, class Key = typename K::Key>
 Candidates select_in_row(const RowSelection::Plan& plan, const std::byte* row, int64_t length,
-                         std::byte* scratch) {
+                         std::byte* scratch, const Executor& executor) {
   Key* keys = plan.keys.as<Key>(scratch);
   int64_t* indices = plan.indices.in(scratch);
   int64_t count = length;
   if (plan.group_size != 0) {
-    count = collect_by_groups<K>(plan, row, length, scratch);
-    if (count > plan.most) count = narrow<true>(keys, indices, count, plan.k, plan.most);
+    count = collect_by_groups<K>(plan, row, length, scratch, executor);
+    if (count > plan.most) count = narrow<true>(keys, indices, count, plan.k, plan.most, executor);
   } else {
-    store_keys(K(plan.order), row, length, keys);
+    store_keys(K(plan.order), row, length, keys, executor);
     if (count > plan.most) {
-      count = narrow<false>(keys, indices, count, plan.k, plan.most);
+      count = narrow<false>(keys, indices, count, plan.k, plan.most, executor);
     } else {
-      std::iota(indices, indices + count, int64_t{0});
+      for (const auto [begin, end] : Stretches(count, executor))
+        std::iota(indices + begin, indices + end, begin);
     }
   }
   return {plan.keys.in(scratch), indices, count};

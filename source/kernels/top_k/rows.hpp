@@ -8,6 +8,7 @@
 
 #include "kernels/keys/key_order.hpp"
 #include "kernels/layout/scratch_layout.hpp"
+#include "parallel/executor.hpp"
 
 namespace winnow::internal {
 
@@ -25,8 +26,9 @@ class RowSelection {
   RowSelection(const Order& order, int64_t length, int64_t k, int64_t most);
 
   int64_t scratch_size() const { return scratch_size_; }
-  Candidates run(const std::byte* row, int64_t length, std::byte* scratch) const {
-    return kernel_(plan_, row, length, scratch);
+  Candidates run(const std::byte* row, int64_t length, std::byte* scratch,
+                 const Executor& executor) const {
+    return kernel_(plan_, row, length, scratch, executor);
   }
 
   struct Plan {
@@ -42,7 +44,7 @@ class RowSelection {
     ScratchSlot<int64_t> indices{};
   };
   using Kernel = Candidates (*)(const Plan& plan, const std::byte* row, int64_t length,
-                                std::byte* scratch);
+                                std::byte* scratch, const Executor& executor);
 
   // Candidates are collected this many elements at a time.
   static constexpr int64_t kStretch = 64;

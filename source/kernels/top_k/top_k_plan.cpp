@@ -1,6 +1,7 @@
 #include "kernels/top_k/top_k_plan.hpp"
 
 #include "kernels/layout/cost_model.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 
@@ -106,13 +107,14 @@ void TopKPlan::run_columns(const Batch& batch, const ResultOutputs& outputs,
 
 void TopKPlan::run_rows(const Batch& batch, const ResultOutputs& outputs, std::byte* scratch,
                         const Executor& executor) const {
-  const Rows rows = lines_.as_rows(batch, tile_.in(scratch));
+  const Rows rows = lines_.as_rows(batch, tile_.in(scratch), executor);
   for (int64_t line = 0; line < batch.count; ++line) {
     const std::byte* row = rows.data + line * rows.stride;
-    const Candidates candidates = parts_ > 1
-                                      ? select_in_parts(row, scratch, executor)
-                                      : row_->run(row, batch.length, row_scratch_.in(scratch));
-    writer_.write_along(outputs, batch, line, row, in_result_order(candidates, scratch), k_);
+    const Candidates candidates =
+        parts_ > 1 ? select_in_parts(row, scratch, executor)
+                   : row_->run(row, batch.length, row_scratch_.in(scratch), executor);
+    writer_.write_along(outputs, batch, line, row, in_result_order(candidates, scratch, executor),
+                        k_, executor);
   }
 }
 
@@ -125,21 +127,26 @@ Candidates TopKPlan::select_in_parts(const std::byte* row, std::byte* scratch,
       const int64_t end = start_of_part(lines_.length(), parts_, part + 1);
       const Candidates best =
           part_->run(row + begin * order_.size, end - begin,
-                     parts_scratch_.in(scratch) + worker * part_->scratch_size());
+                     parts_scratch_.in(scratch) + worker * part_->scratch_size(), executor);
       std::copy_n(best.keys, k_ * order_.size, keys_.in(scratch) + part * k_ * order_.size);
       for (int64_t i = 0; i < k_; ++i) indices[part * k_ + i] = begin + best.indices[i];
     }
   });
-  const Candidates merged = row_->run(keys_.in(scratch), parts_ * k_, row_scratch_.in(scratch));
+  const Candidates merged =
+      row_->run(keys_.in(scratch), parts_ * k_, row_scratch_.in(scratch), executor);
   for (int64_t i = 0; i < merged.count; ++i) merged.indices[i] = indices[merged.indices[i]];
   return merged;
 }
 
-const int64_t* TopKPlan::in_result_order(const Candidates& candidates, std::byte* scratch) const {
+const int64_t* TopKPlan::in_result_order(const Candidates& candidates, std::byte* scratch,
+                                         const Executor& executor) const {
   if (!sorted_) return candidates.indices;
-  int64_t* order = sort_->run(candidates.keys, candidates.count, sort_scratch_.in(scratch));
+  int64_t* order =
+      sort_->run(candidates.keys, candidates.count, sort_scratch_.in(scratch), executor);
   if (candidates.count == lines_.length()) return order;
-  for (int64_t i = 0; i < k_; ++i) order[i] = candidates.indices[order[i]];
+  for (const auto [first, stop] : Stretches(k_, executor)) {
+    for (int64_t i = first; i < stop; ++i) order[i] = candidates.indices[order[i]];
+  }
   return order;
 }
 

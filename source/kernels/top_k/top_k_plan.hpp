@@ -38,7 +38,8 @@ class TopKPlan {
                 const Executor& executor) const;
   Candidates select_in_parts(const std::byte* row, std::byte* scratch,
                              const Executor& executor) const;
-  const int64_t* in_result_order(const Candidates& candidates, std::byte* scratch) const;
+  const int64_t* in_result_order(const Candidates& candidates, std::byte* scratch,
+                                 const Executor& executor) const;
 
   Order order_;
   int64_t k_;

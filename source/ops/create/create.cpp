@@ -4,6 +4,7 @@
 #include "core/stored_tensor.hpp"
 #include "kernels/layout/strided_copy.hpp"
 #include "ops/arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -104,16 +105,21 @@ class Range final : public Execution {
     if (is_float(start.dtype)) {
       const double first = load_real(start.dtype, start.data);
       const double step = load_real(start.dtype, delta.data);
-      for (int64_t i = 0; i < count_; ++i) {
-        store_real(first + static_cast<double>(i) * step, start.dtype,
-                   output + i * start.item_size());
+      for (const auto [begin, end] : Stretches(count_, call.executor())) {
+        for (int64_t i = begin; i < end; ++i) {
+          store_real(first + static_cast<double>(i) * step, start.dtype,
+                     output + i * start.item_size());
+        }
       }
       return;
     }
     with_width(start.item_size(), [&, count = count_]<class Bits>(Bits) {
       auto value = static_cast<uint64_t>(load<Bits>(start.data));
       const auto step = static_cast<uint64_t>(load<Bits>(delta.data));
-      for (int64_t i = 0; i < count; ++i, value += step) store(static_cast<Bits>(value), output, i);
+      for (const auto [begin, end] : Stretches(count, call.executor())) {
+        for (int64_t i = begin; i < end; ++i, value += step)
+          store(static_cast<Bits>(value), output, i);
+      }
     });
   }
 

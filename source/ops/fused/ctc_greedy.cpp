@@ -2,6 +2,7 @@
 #include "kernels/arg_max/arg_max_plan.hpp"
 #include "kernels/layout/scratch_layout.hpp"
 #include "ops/arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -11,12 +12,15 @@ enum Output : size_t { kTokens, kFrames, kCounts };
 
 // Writes the first frame of each repetition of a class other than `blank`, and returns their
 // number.
-int64_t collapse(const int64_t* classes, int64_t length, int64_t blank, int64_t* frames) {
+int64_t collapse(const int64_t* classes, int64_t length, int64_t blank, int64_t* frames,
+                 const Executor& executor) {
   int64_t count = 0;
   int64_t previous = blank;
-  for (int64_t frame = 0; frame < length; previous = classes[frame++]) {
-    frames[count] = frame;
-    count += (classes[frame] != previous) & (classes[frame] != blank);
+  for (const auto [first, stop] : Stretches(length, executor)) {
+    for (int64_t frame = first; frame < stop; previous = classes[frame++]) {
+      frames[count] = frame;
+      count += (classes[frame] != previous) & (classes[frame] != blank);
+    }
   }
   return count;
 }
@@ -70,14 +74,19 @@ class CtcGreedy final : public Execution {
                  call.executor());
 
     int64_t* frames = frames_.in(scratch);
+    Progress progress(call.executor());
     for (int64_t item = 0; item < logits.shape[0]; ++item) {
+      progress.advance(1 + frame_count);
       const int64_t first = item * frame_count;
       const int64_t* classes = classes_.in(scratch) + first;
-      const int64_t count = collapse(classes, checked_length(call, item), blank_, frames);
-      for (int64_t i = 0; i < frame_count; ++i) {
-        if (tokens_out != nullptr)
-          store(i < count ? classes[frames[i]] : -1, tokens_out, first + i);
-        if (frames_out != nullptr) store(i < count ? frames[i] : -1, frames_out, first + i);
+      const int64_t count =
+          collapse(classes, checked_length(call, item), blank_, frames, call.executor());
+      for (const auto [begin, end] : Stretches(frame_count, call.executor())) {
+        for (int64_t i = begin; i < end; ++i) {
+          if (tokens_out != nullptr)
+            store(i < count ? classes[frames[i]] : -1, tokens_out, first + i);
+          if (frames_out != nullptr) store(i < count ? frames[i] : -1, frames_out, first + i);
+        }
       }
       if (counts_out != nullptr) store(count, counts_out, item);
     }

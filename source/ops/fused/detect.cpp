@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "ops/arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -13,7 +14,9 @@ enum Output : size_t { kBoxes, kScores, kClasses, kIndices, kCounts };
 
 std::byte* filled_output(Call& call, Output output, int64_t size, int byte) {
   std::byte* memory = call.output(output);
-  if (memory != nullptr) std::memset(memory, byte, static_cast<size_t>(size));
+  for (const auto [begin, end] : Stretches(memory != nullptr ? size : 0, call.executor())) {
+    std::memset(memory + begin, byte, static_cast<size_t>(end - begin));
+  }
   return memory;
 }
 

@@ -42,7 +42,8 @@ class NonMaxSuppression final : public Execution {
     const int64_t count = plan_->select(call.input(kBoxes), call.input(kScores).data, settings,
                                         scratch, call.executor());
     call.set_output(0, WINNOW_INT64, {count, 3});
-    if (std::byte* output = call.output(0)) plan_->write(settings, scratch, output);
+    if (std::byte* output = call.output(0))
+      plan_->write(settings, scratch, output, call.executor());
   }
 
  private:

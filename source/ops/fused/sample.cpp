@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -11,8 +12,10 @@ namespace {
 enum Input : size_t { kLogits, kUniform, kTemperature, kTopK, kTopP, kMinP };
 enum Output : size_t { kTokens, kProbabilities };
 
-void check_uniform(const Tensor& uniform) {
+void check_uniform(const Tensor& uniform, const Executor& executor) {
+  Progress progress(executor);
   for (int64_t i = 0, count = uniform.count(); i < count; ++i) {
+    progress.advance();
     const double value = load_real(uniform.dtype, uniform.element(i));
     if (!(value >= 0 && value < 1)) {
       reject("uniform = %s at position %" PRId64 " must lie in [0, 1)", describe(value).c_str(), i);
@@ -44,7 +47,7 @@ class Sample final : public Execution {
 
   void execute(Call& call) override {
     const SampleSettings settings = checked_settings(call);
-    check_uniform(call.input(kUniform));
+    check_uniform(call.input(kUniform), call.executor());
     if (call.input(kLogits).count() == 0) return;
     const int64_t candidates = SamplePlan::candidate_count(settings, length_);
     if (!plan_ || plan_->candidates() != candidates) {

@@ -5,6 +5,7 @@
 #include "kernels/gather/gather_scatter_plan.hpp"
 #include "kernels/layout/scratch_layout.hpp"
 #include "ops/arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -12,9 +13,11 @@ namespace {
 enum Input : size_t { kX, kCondition };
 
 // A condition may be longer than what it chooses from, as long as the excess is false.
-void check_excess(const Tensor& condition, int64_t length) {
+void check_excess(const Tensor& condition, int64_t length, const Executor& executor) {
   const int64_t stride = condition.strides[0];
+  Progress progress(executor);
   for (int64_t i = length; i < condition.shape[0] && (stride != 0 || i == length); ++i) {
+    progress.advance();
     if (condition.data[i * stride] != std::byte{0}) {
       reject("condition[%" PRId64 "] is true, but there are only %" PRId64 " to choose from", i,
              length);
@@ -46,7 +49,7 @@ class Compress final : public Execution {
 
   void execute(Call& call) override {
     const Tensor& condition = call.input(kCondition);
-    check_excess(condition, nest_.lengths.count());
+    check_excess(condition, nest_.lengths.count(), call.executor());
     std::byte* scratch = call.scratch(scratch_size_);
     const int64_t count =
         search_->count(condition.data, search_scratch_.in(scratch), call.executor());

@@ -30,7 +30,7 @@ class Gather final : public Execution {
     const Tensor& indices = call.input(kIndices);
     if (!plan_ ||
         !plan_->gather(call.input(kData).data, indices.data, call.output(0), call.executor())) {
-      use_.check(indices);
+      use_.check(indices, call.executor());
     }
   }
 

@@ -1,5 +1,7 @@
 #include "ops/index/index_arguments.hpp"
 
+#include "parallel/polling.hpp"
+
 namespace winnow::internal {
 namespace {
 
@@ -25,7 +27,7 @@ IndexUse use_along(const Tensor& data, const Tensor& indices, int64_t signed_axi
 
 }  // namespace
 
-void IndexUse::check(const Tensor& indices) const {
+void IndexUse::check(const Tensor& indices, const Executor& executor) const {
   // Along a broadcast axis the first position stands for all.
   Tensor distinct = indices;
   for (int axis = 0; axis < indices.rank(); ++axis) {
@@ -33,7 +35,9 @@ void IndexUse::check(const Tensor& indices) const {
       distinct.shape[axis] = std::min<int64_t>(indices.shape[axis], 1);
     }
   }
+  Progress progress(executor);
   for (int64_t i = 0, count = distinct.count(); i < count; ++i) {
+    progress.advance();
     Shape position = distinct.shape;
     int64_t rest = i;
     for (int axis = position.rank() - 1; axis >= 0; rest /= distinct.shape[axis--]) {

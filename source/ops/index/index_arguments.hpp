@@ -10,7 +10,7 @@ namespace winnow::internal {
 struct IndexUse {
   // Fails for the first index, in row-major order, that is out of range. It is slow: it serves to
   // word a kernel's failure, and where there is nothing to move.
-  void check(const Tensor& indices) const;
+  void check(const Tensor& indices, const Executor& executor) const;
 
   Indexing nest;
   int first_axis = 0;        // the axis that the first coordinate points into

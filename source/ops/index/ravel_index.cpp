@@ -41,7 +41,7 @@ class RavelIndex final : public Execution {
   void execute(Call& call) override {
     const Tensor& coordinates = call.input(0);
     if (!plan_ || !plan_->write_offsets(coordinates.data, call.output(0), call.executor())) {
-      use_.check(coordinates);
+      use_.check(coordinates, call.executor());
     }
   }
 

@@ -6,6 +6,7 @@
 #include "kernels/layout/scratch_layout.hpp"
 #include "kernels/layout/strided_copy.hpp"
 #include "ops/index/index_arguments.hpp"
+#include "parallel/polling.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -53,7 +54,7 @@ class Scatter final : public Execution {
     if (plan_ && takes_mean()) return take_means(call, output);
     if (!plan_ || !plan_->scatter(method_, output, indices.data, call.input(kUpdates).data,
                                   call.executor())) {
-      use_.check(indices);
+      use_.check(indices, call.executor());
     }
   }
 
@@ -72,12 +73,15 @@ class Scatter final : public Execution {
     std::byte* scratch = call.scratch(layout.size());
     std::byte* numbers = groups_slot.bytes_in(scratch);
     std::byte* dense_updates = updates_slot.in(scratch);
-    for (int64_t i = 0; i < count; ++i) store(i, numbers, i);
+    for (const auto [first, stop] : Stretches(count, call.executor())) {
+      for (int64_t i = first; i < stop; ++i) store(i, numbers, i);
+    }
     if (!plan_->gather(numbers, indices.data, targets_slot.bytes_in(scratch), call.executor()))
-      return use_.check(indices);
+      return use_.check(indices, call.executor());
     copy_dense(updates, dense_updates, call.executor());
     scatter_mean(updates.dtype, output, {groups_slot.in(scratch), static_cast<size_t>(count)},
-                 dense_updates, {targets_slot.in(scratch), static_cast<size_t>(updates.count())});
+                 dense_updates, {targets_slot.in(scratch), static_cast<size_t>(updates.count())},
+                 call.executor());
   }
 
   IndexUse (*describe_)(const Tensor& data, const Tensor& indices, int64_t setting);

@@ -89,9 +89,8 @@ class Reduce final : public Execution {
     if (passes_.empty()) {
       if (x.count() != 0) return copy_dense(x, output, call.executor());
       const uint64_t bits = identity(settings_.kind, x.dtype);
-      const auto size = static_cast<size_t>(x.item_size());
-      for (int64_t i = 0; i < result_count_; ++i) std::memcpy(output + i * size, &bits, size);
-      return;
+      return fill(reinterpret_cast<const std::byte*>(&bits), x.item_size(), result_count_, output,
+                  call.executor());
     }
     std::byte* scratch = call.scratch(scratch_size_);
     const std::byte* source = x.data;
