@@ -41,6 +41,29 @@ TEST_CASE("Unique: many slices") {
   }
 }
 
+// Each count of distinct keys is at or past what one size of hash table takes.
+TEST_CASE("Unique: keys that lie far apart, up to and past the room of the hash tables") {
+  Random random;
+  for (const auto& [count, distinct] :
+       {std::pair{140'000, 1024}, {140'000, 1025}, {530'000, 3000}}) {
+    std::vector<int64_t> values;
+    // Only the later members have the later keys, so that threads' tables overflow when merged.
+    for (int64_t i = 0; i < count; ++i)
+      values.push_back((i * distinct / count * 7919 % distinct - 500) * 600'011);
+    const winnow_dtype dtype = random.pick({WINNOW_INT32, WINNOW_INT64});
+    check({"Unique", {{"sorted", distinct != 3000}}, {integers(dtype, {count}, values)}});
+  }
+}
+
+TEST_CASE("Unique: few keys that collide in the hash table are sorted") {
+  // The inverse of the hash's multiplier: its small multiples all hash to the first entry.
+  constexpr uint64_t kInverse = 0xF1DE'83E1'9937'733D;
+  static_assert(kInverse * 0x9E37'79B9'7F4A'7C15 == 1);
+  Array x(WINNOW_INT64, {70'000});
+  for (int64_t i = 0; i < 70'000; ++i) x.set_bits(i, ~(static_cast<uint64_t>(i % 100) * kInverse));
+  check({"Unique", {}, {x}});
+}
+
 TEST_CASE("Unique: NaNs merge") {
   check_gives({"Unique", {}, {float32s({6}, {3, kNan, 1, 3, kNan, 1})}},
               {float32s({3}, {1, 3, kNan}), int64s({3}, {2, 0, 1}), int64s({6}, {1, 2, 0, 1, 2, 0}),

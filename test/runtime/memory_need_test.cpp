@@ -1,5 +1,6 @@
 // A session's memory follows what its tensors and its kernels' methods need.
 #include <algorithm>
+#include <bit>
 
 #include "support/calls.hpp"
 #include "support/new_threads.hpp"
@@ -285,6 +286,14 @@ TEST_CASE("scratch is that of the method which the data and the settings choose"
   const Array labels = int32s_from({4, kLength}, [](int64_t i) { return i % 150; });
   CHECK(memory_of("Unique", {}, {labels}) < 10'000);
   CHECK(memory_of("Unique", {{"sorted", false}}, {labels}) < 10'000);
+  // Labels that lie far apart, as those of floats do, are hashed.
+  Array spread = labels;
+  spread.set_bits(kLength, INT32_MAX);
+  CHECK(memory_of("Unique", {}, {spread}) < kMegabyte);
+  Array reals(WINNOW_FLOAT32, labels.shape());
+  for (int64_t i = 0; i < 4 * kLength; ++i)
+    reals.set_bits(i, std::bit_cast<uint32_t>(static_cast<float>(i % 150)));
+  CHECK(memory_of("Unique", {{"sorted", false}}, {reals}) < kMegabyte);
   CHECK(memory_of("Mode", {}, {labels}) < 8 * kMegabyte);
   const Arrays draw = {counting({128'256}), float32s({}, {0.5})};
   CHECK(memory_of("Sample", {{"top_k", 40}}, draw) < 200'000);

@@ -1,5 +1,6 @@
 #include "kernels/sort/equal_groups.hpp"
 
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -13,6 +14,34 @@ namespace {
 constexpr int64_t kTile = KeyScans::kTile;
 // Keeps the threads' tables in different cache lines.
 constexpr int64_t kTableGap = 16;
+
+// Hash tables of 2^12 entries are tried first, and each later attempt has eight times as many.
+constexpr int kFewestHashBits = 12;
+constexpr int kMostHashBits = 21;
+constexpr int kHashBitsStep = 3;
+// With this many members for each entry, an attempt that fails at once costs little beside a sort.
+constexpr int64_t kMembersPerEntry = 16;
+
+// Gives the table's keys slots in rising order of value, and returns their number. Each entry is
+// left with the index of its slot.
+int64_t move_to_slots(KeyHashTable table, int64_t* keys, Slot* slots, const Executor& executor) {
+  int64_t count = 0;
+  for (const KeyHashTable::Entry& entry : table) {
+    if (entry.slot.count != 0) keys[count++] = entry.key;
+  }
+  Progress progress(executor);
+  std::sort(keys, keys + count, [&](int64_t a, int64_t b) {
+    progress.advance();
+    return a > b;
+  });
+  for (int64_t i = 0; i < count; ++i) {
+    Slot& hashed = table.slot_of(keys[i]);
+    slots[i] = hashed;
+    hashed.first = static_cast<uint32_t>(i);
+    progress.advance();
+  }
+  return count;
+}
 
 }  // namespace
 
@@ -67,6 +96,8 @@ Groups EqualGroups::run(const std::byte* data, bool with_members, ScratchSource&
     if (fits && (!sort_ || chooses(Technique::table, true))) {
       return count_in_table(data, bounds, memory, executor);
     }
+    if (const std::optional<Groups> groups = count_by_hashing(data, memory, executor))
+      return *groups;
   }
   std::byte* scratch = memory.extra_scratch(scratch_size_);
   if (width_ == 1) {
@@ -133,6 +164,81 @@ Groups EqualGroups::count_in_table(const std::byte* data, KeyBounds bounds, Scra
     }
   }
   return {slots, size, nullptr, bounds, reinterpret_cast<uint32_t*>(slots + size), 2 * size};
+}
+
+// The tables grow from attempt to attempt, so that memory follows the number of distinct keys.
+std::optional<Groups> EqualGroups::count_by_hashing(const std::byte* data, ScratchSource& memory,
+                                                    const Executor& executor) const {
+  const auto pays = [&](int bits) {
+    return KeyHashTable::entry_count(bits) * kMembersPerEntry <= count_;
+  };
+  if (!chooses(Technique::hashing, pays(kFewestHashBits))) return std::nullopt;
+  for (int bits = kFewestHashBits;; bits += kHashBitsStep) {
+    const std::optional<Groups> groups = count_in_hash_table(data, bits, memory, executor);
+    if (groups || bits == kMostHashBits || !pays(bits + kHashBitsStep)) return groups;
+  }
+}
+
+// Each part fills a table of its own, and the later ones are then added to the first.
+std::optional<Groups> EqualGroups::count_in_hash_table(const std::byte* data, int bits,
+                                                       ScratchSource& memory,
+                                                       const Executor& executor) const {
+  const int64_t size = KeyHashTable::entry_count(bits);
+  const int64_t most_keys = KeyHashTable::most_keys(bits);
+  const int64_t useful = std::clamp<int64_t>(count_ / (size * kMembersPerEntry), 1, workers_);
+  const auto parts =
+      static_cast<int>(chosen_parts(useful, std::min<int64_t>(executor.threads(), count_)));
+  ScratchLayout layout;
+  const auto entries = layout.add<KeyHashTable::Entry>(parts * size);
+  const auto keys = layout.add<int64_t>(most_keys);
+  const auto slots = layout.add<Slot>(most_keys);
+  const auto spare = layout.add<uint32_t>(2 * most_keys);
+  std::byte* scratch = memory.extra_scratch(layout.size());
+  const auto table_of = [&](int64_t part) {
+    return KeyHashTable(entries.in(scratch) + part * size, bits);
+  };
+
+  std::atomic<bool> fits{true};
+  int64_t first_room = 0;
+  for_parts(parts, executor, [&](int64_t part, int64_t begin, int64_t end) {
+    int64_t room = most_keys;
+    if (fits && !hash_part(data, begin, end, table_of(part), room, executor)) fits = false;
+    if (part == 0) first_room = room;
+  });
+  if (!fits) return std::nullopt;
+  const KeyHashTable table = table_of(0);
+  Progress progress(executor);
+  for (int part = 1; part < parts; ++part) {
+    for (const KeyHashTable::Entry& entry : table_of(part)) {
+      if (entry.slot.count != 0 && !table.add(entry.key, entry.slot, first_room))
+        return std::nullopt;
+      progress.advance();
+    }
+  }
+  const int64_t count = move_to_slots(table, keys.in(scratch), slots.in(scratch), executor);
+  return Groups{slots.in(scratch), count, nullptr, {}, spare.in(scratch), 2 * most_keys, table};
+}
+
+// Clears the table first. False if it refuses a key.
+bool EqualGroups::hash_part(const std::byte* data, int64_t begin, int64_t end, KeyHashTable table,
+                            int64_t& room, const Executor& executor) const {
+  for (const auto [first, stop] : Stretches(table.end() - table.begin(), executor)) {
+    std::fill(table.begin() + first, table.begin() + stop, KeyHashTable::Entry{});
+  }
+  KeyScans::Tile tile;
+  for (Progress progress(executor); begin < end; begin += kTile, progress.advance(kTile)) {
+    const int64_t count = std::min(end - begin, kTile);
+    scans_.store(order_, data + begin * order_.size, count, tile.keys);
+    const bool fits = with_width(order_.size, [&tile, &room, table, begin, count]<class Key>(Key) {
+      for (int64_t i = 0; i < count; ++i) {
+        if (!table.add(load<Key>(tile.keys, i), {1, static_cast<uint32_t>(begin + i)}, room))
+          return false;
+      }
+      return true;
+    });
+    if (!fits) return false;
+  }
+  return true;
 }
 
 void EqualGroups::sort_elements(const std::byte* data, std::byte* scratch,
@@ -277,12 +383,18 @@ void EqualGroups::look_up(const Groups& groups, const std::byte* data, int64_t* 
       const int64_t count = std::min(end - begin, kTile);
       progress.advance(count);
       scans_.store(order_, data + begin * order_.size, count, tile.keys);
-      with_width(order_.size, [&tile, slots, count, bounds = groups.bounds,
-                               results = target + begin]<class Key>(Key) {
-        for (int64_t i = 0; i < count; ++i) {
-          results[i] = slots[bounds.below_high(load<Key>(tile.keys, i))].first;
-        }
-      });
+      with_width(order_.size,
+                 [&tile, slots, count, bounds = groups.bounds, table = groups.hash_table,
+                  results = target + begin]<class Key>(Key) {
+                   if (table.exists()) {
+                     for (int64_t i = 0; i < count; ++i)
+                       results[i] = slots[table.slot_of(load<Key>(tile.keys, i)).first].first;
+                     return;
+                   }
+                   for (int64_t i = 0; i < count; ++i) {
+                     results[i] = slots[bounds.below_high(load<Key>(tile.keys, i))].first;
+                   }
+                 });
     }
   });
 }

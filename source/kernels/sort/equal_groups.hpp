@@ -1,26 +1,24 @@
 // Gives equal elements, or equal slices, one slot; the slots are in rising order of value.
 //
-// Keys in a narrow range are counted in a table, with a slot for each key. All else is sorted.
+// Keys in a narrow range are counted in a table, with a slot for each key. Keys that lie far apart
+// are counted in a hash table, if few of them are distinct. All else is sorted.
 #pragma once
 
 #include "base/scratch_source.hpp"
 #include "kernels/layout/scratch_layout.hpp"
+#include "kernels/sort/key_hash_table.hpp"
 #include "kernels/sort/sort_plan.hpp"
 
 namespace winnow::internal {
-
-struct Slot {
-  uint32_t count;  // 0 if the slot is not in use
-  uint32_t first;  // its first member's index
-};
 
 struct Groups {
   Slot* slots;
   int64_t slot_count;
   const uint32_t* slot_of;  // each member's slot after a sort, or else null
   KeyBounds bounds;
-  uint32_t* spare;     // for the caller
-  int64_t spare_size;  // at least twice the slots
+  uint32_t* spare;            // for the caller
+  int64_t spare_size;         // at least twice the slots
+  KeyHashTable hash_table{};  // if it exists, the `first` of a key in it is the index of its slot
 };
 
 class EqualGroups {
@@ -44,6 +42,12 @@ class EqualGroups {
   KeyBounds bounds_of(const std::byte* data, const Executor& executor) const;
   Groups count_in_table(const std::byte* data, KeyBounds bounds, ScratchSource& memory,
                         const Executor& executor) const;
+  std::optional<Groups> count_by_hashing(const std::byte* data, ScratchSource& memory,
+                                         const Executor& executor) const;
+  std::optional<Groups> count_in_hash_table(const std::byte* data, int bits, ScratchSource& memory,
+                                            const Executor& executor) const;
+  bool hash_part(const std::byte* data, int64_t begin, int64_t end, KeyHashTable table,
+                 int64_t& room, const Executor& executor) const;
   void sort_elements(const std::byte* data, std::byte* scratch, const Executor& executor) const;
   void sort_slices(const std::byte* data, std::byte* scratch, const Executor& executor) const;
   void store_sortable_bytes(const std::byte* elements, int64_t count, std::byte* target) const;
