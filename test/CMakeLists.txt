@@ -81,9 +81,11 @@ add_executable(winnow_tests
   ops/sample_test.cpp
   ops/shared_rules_test.cpp
   ops/sort_test.cpp
+  ops/techniques_test.cpp
   ops/top_k_test.cpp
   ops/unique_test.cpp
   ops/unravel_index_test.cpp
+  parallel/cancellation_test.cpp
   parallel/cores_test.cpp
   parallel/threads_test.cpp
   runtime/builder_test.cpp
