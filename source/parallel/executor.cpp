@@ -18,7 +18,7 @@ using std::chrono::microseconds;
 // millisecond. That is long beside a call of the host, and short beside a person's patience.
 class RangeLimit {
  public:
-  explicit RangeLimit(int64_t count) : most_(std::max<int64_t>(count / 1024, 1)) {}
+  explicit RangeLimit(int64_t count) : most_(std::clamp<int64_t>(count / 1024, 1, 64)) {}
 
   int64_t most() const { return most_; }
 
