@@ -6,6 +6,7 @@ add_library(winnow_reference STATIC
   reference/arithmetic.cpp
   reference/array.cpp
   reference/call.cpp
+  reference/control.cpp
   reference/element.cpp
   reference/elementwise.cpp
   reference/fused.cpp
@@ -66,6 +67,7 @@ add_executable(winnow_tests
   api/wrapper_test.cpp
   ops/along_axes_test.cpp
   ops/arg_extreme_test.cpp
+  ops/control_test.cpp
   ops/elementwise_test.cpp
   ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp

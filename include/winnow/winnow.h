@@ -328,6 +328,11 @@ WINNOW_EXPORT winnow_status winnow_builder_add_node(winnow_builder* builder,
 WINNOW_EXPORT winnow_status winnow_builder_add_output(winnow_builder* builder,
                                                       const winnow_tensor_info* output,
                                                       winnow_error* error);
+/* Since API version 2. Adds a copy of `subgraph`, and sets `index` to the number by which an If or
+ * a Loop names it. The numbers count from 0. */
+WINNOW_EXPORT winnow_status winnow_builder_add_subgraph(winnow_builder* builder,
+                                                        const winnow_graph* subgraph,
+                                                        int64_t* index, winnow_error* error);
 /* Makes a graph of all that was added so far. The builder stays usable. */
 WINNOW_EXPORT winnow_status winnow_builder_build(winnow_builder* builder, winnow_graph** graph,
                                                  winnow_error* error);
@@ -523,6 +528,8 @@ typedef struct winnow_api {
   /* API version 2 */
   winnow_status (*graph_optimize)(winnow_context*, const winnow_graph*, winnow_graph**,
                                   winnow_error*);
+  winnow_status (*builder_add_subgraph)(winnow_builder*, const winnow_graph*, int64_t*,
+                                        winnow_error*);
 } winnow_api;
 
 /* The table for `api_version`, normally WINNOW_API_VERSION; null if this library is older than

@@ -309,6 +309,12 @@ class Builder : public detail::Handle<winnow_builder, winnow_builder_destroy> {
     checked(winnow_builder_add_output, get(), &output);
     return *this;
   }
+  // Returns the number by which an If or a Loop names it.
+  std::int64_t add_subgraph(const Graph& subgraph) {
+    std::int64_t index = 0;
+    checked(winnow_builder_add_subgraph, get(), subgraph.get(), &index);
+    return index;
+  }
   Graph build() const { return Graph(get()); }
 };
 

@@ -77,6 +77,14 @@ winnow_status winnow_builder_add_output(winnow_builder* builder, const winnow_te
   return guarded(error, [&] { required_builder(builder).add_output(required(output, "output")); });
 }
 
+winnow_status winnow_builder_add_subgraph(winnow_builder* builder, const winnow_graph* subgraph,
+                                          int64_t* index, winnow_error* error) {
+  return guarded(error, [&] {
+    int64_t& result = required(index, "index");
+    result = required_builder(builder).add_subgraph(required(unwrap(subgraph), "subgraph"));
+  });
+}
+
 winnow_status winnow_builder_build(winnow_builder* builder, winnow_graph** graph,
                                    winnow_error* error) {
   return guarded(error, [&] {

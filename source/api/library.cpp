@@ -67,6 +67,7 @@ const winnow_api* winnow_get_api(uint32_t api_version) {
       .call_output_data = winnow_call_output_data,
       .call_parallel_for = winnow_call_parallel_for,
       .graph_optimize = winnow_graph_optimize,
+      .builder_add_subgraph = winnow_builder_add_subgraph,
   };
   return api_version >= 1 && api_version <= WINNOW_API_VERSION ? &kApi : nullptr;
 }

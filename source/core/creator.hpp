@@ -19,6 +19,7 @@ struct OpTraits {
   bool reads_only_shapes = false;  // and none of its inputs' elements
   bool is_elementwise = false;     // each result depends only on the elements that broadcast to it
   Monotony monotony = Monotony::none;
+  bool runs_subgraphs = false;
 };
 
 class Creator {
@@ -33,8 +34,9 @@ class Creator {
   // The operator's member of the schema's union; Custom for a plugin's.
   schema::Parameters tag() const { return tag_; }
   bool is_plugin() const { return tag_ == schema::Parameters::Custom; }
-  // Whether equal inputs surely give equal outputs, and executing it has no other effect.
-  bool is_pure() const { return !is_plugin(); }
+  // Whether its outputs surely follow from its inputs alone, and executing it has no other effect.
+  // A subgraph may hold a plugin's operator.
+  bool is_pure() const { return !is_plugin() && !traits_.runs_subgraphs; }
 
   // The port of input `index`; a variadic port stands for all inputs from its place on.
   const winnow_port& input_port(size_t index) const {

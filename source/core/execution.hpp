@@ -9,6 +9,29 @@
 
 namespace winnow::internal {
 
+// A subgraph, ready for the one node that names it to run.
+class Subprogram {
+ public:
+  // What it declares of its inputs and outputs.
+  virtual const winnow_graph_info& info() const = 0;
+
+  // For the node to set before each run.
+  virtual std::span<Tensor> inputs() = 0;
+
+  // The results are dense, and lie in the memory of `bank`, 0 or 1, until the next run with that
+  // bank. So the results of one bank may be the inputs of a run with the other.
+  virtual std::span<const Tensor> run(size_t bank) = 0;
+
+  // The types and shapes that a run would give. One that only a run can tell has no type.
+  virtual std::span<const Tensor> infer() = 0;
+
+  // At least `size` bytes in which to gather an output over many runs. Growing keeps the contents.
+  virtual std::byte* collection(size_t output, int64_t size) = 0;
+
+ protected:
+  ~Subprogram() = default;
+};
+
 // One node's view of its session. Inputs and outputs are numbered as the operator's ports.
 class Call : public ScratchSource {
  public:
@@ -23,7 +46,8 @@ class Call : public ScratchSource {
   virtual bool wants(size_t output) const = 0;
 
   // Declares a dense output; ignored if it is not wanted. Where the data decides a dimension,
-  // `resize` passes WINNOW_UNKNOWN and `execute` calls again with the real shape.
+  // `resize` passes WINNOW_UNKNOWN and `execute` calls again with the real shape. Where even the
+  // type and the rank are open until then, the type is WINNOW_NONE.
   virtual void set_output(size_t output, DType dtype, const Shape& shape) = 0;
 
   // Declares an output to be a view of input 0, `offset` elements in. It needs no `execute`. Only
@@ -38,11 +62,16 @@ class Call : public ScratchSource {
   // fewer threads and executed again. An operator that must not run twice asks this first.
   virtual bool has_room_for_scratch(int64_t size) const = 0;
 
+  // For an operator with OpTraits::runs_subgraphs, in the order of its attributes. Running one ends
+  // the node's scratch.
+  Subprogram& subprogram(size_t index) const { return *subprograms_[index]; }
+
  protected:
   ~Call() = default;
 
   std::span<const Tensor*> inputs_;
   const Executor* executor_ = nullptr;
+  std::span<Subprogram*> subprograms_;
 };
 
 // One node of one session. Both steps report bad input with `reject` or `fail`; the session adds

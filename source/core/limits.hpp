@@ -7,6 +7,7 @@ namespace winnow::internal {
 
 inline constexpr uint64_t kMaxGraphBytes = uint64_t{1} << 30;
 inline constexpr size_t kMaxNodes = 65'536;
+inline constexpr int kMaxSubgraphDepth = 8;
 inline constexpr uint64_t kDefaultMemoryLimit = uint64_t{4} << 30;
 
 inline void check_graph_size(uint64_t bytes) {

@@ -96,6 +96,15 @@ void Builder::add_constant(const char* name, const winnow_tensor& value) {
   }
 }
 
+int64_t Builder::add_subgraph(const Graph& subgraph) {
+  const size_t size = subgraph.info().byte_count;
+  check_graph_size(parts_.constant_bytes + size);
+  const auto* bytes = static_cast<const uint8_t*>(subgraph.info().bytes);
+  parts_.subgraphs.emplace_back(pool_.copy(bytes, size), size);
+  parts_.constant_bytes += size;
+  return std::ssize(parts_.subgraphs) - 1;
+}
+
 void Builder::add_node(const winnow_node& node) {
   if (node.type == nullptr) reject("the node has no type");
   const Creator& creator = environment_->registry().require(node.type);

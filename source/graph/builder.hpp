@@ -18,6 +18,7 @@ class Builder {
   void add_constant(const char* name, const winnow_tensor& value);
   void add_node(const winnow_node& node);
   void add_output(const winnow_tensor_info& output);
+  int64_t add_subgraph(const Graph& subgraph);
   Shared<Graph> build() const { return write_graph(*environment_, parts_); }
 
  private:

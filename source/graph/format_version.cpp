@@ -153,6 +153,7 @@ bool is_released(const schema::Op& op) {
 }  // namespace
 
 uint32_t needed_format(const schema::Graph& graph) {
+  if (graph.subgraphs() != nullptr && graph.subgraphs()->size() > 0) return 2;
   const auto* ops = graph.ops();
   const auto is_old = [](const schema::Op* op) { return is_released(*op); };
   return ops == nullptr || std::all_of(ops->begin(), ops->end(), is_old) ? 1 : 2;

@@ -30,8 +30,10 @@ class Graph::Reader {
   Reader(Graph& graph, const schema::Graph& file)
       : graph_(graph), pool_(graph.pool_), file_(file), ids_(graph.allocator()) {}
 
-  void read() {
-    check_node_count(size_of(file_.ops()));
+  void read(Nesting nesting) {
+    graph_.instance_count_ = size_of(file_.ops());
+    check_node_count(nesting.node_count += size_of(file_.ops()) + size_of(file_.subgraphs()));
+    read_subgraphs(nesting);
     const std::span inputs = read_each<winnow_tensor_info>(file_.inputs(), "input", &Reader::input);
     graph_.constants_ = read_each<Tensor>(file_.constants(), "constant", &Reader::constant);
     graph_.nodes_ = pool_.array<Node>(size_of(file_.ops()));
@@ -51,6 +53,37 @@ class Graph::Reader {
   }
 
  private:
+  void read_subgraphs(Nesting nesting) {
+    for (uint32_t i = 0; i < size_of(file_.subgraphs()); ++i) {
+      if (nesting.depth == kMaxSubgraphDepth) {
+        fail(WINNOW_LIMIT_EXCEEDED, "subgraphs exceed the nesting limit of %d", kMaxSubgraphDepth);
+      }
+      try {
+        graph_.subgraphs_.push_back(
+            make_owned<Graph>(graph_.allocator(), *graph_.environment_, *file_.subgraphs()->Get(i),
+                              Nesting{nesting.depth + 1, nesting.node_count}));
+      } catch (const Error& failure) {
+        fail(failure.status(), "subgraph %u: %s", i, failure.what());
+      }
+    }
+  }
+
+  // A session makes a program for each use of a subgraph, so each use counts, even of one that has
+  // only tensors.
+  void use_subgraphs(const schema::Op& op) {
+    constexpr size_t kTensorsPerNode = 8;
+    for (const int64_t index : subgraphs_of(op)) {
+      if (index < 0 || index >= std::ssize(graph_.subgraphs_)) {
+        reject("it must name one of the graph's %zu subgraphs by its number",
+               graph_.subgraphs_.size());
+      }
+      const Graph& subgraph = *graph_.subgraphs_[static_cast<size_t>(index)];
+      check_node_count(
+          graph_.instance_count_ +=
+          1 + std::max(subgraph.instance_count_, subgraph.names_.size() / kTensorsPerNode));
+    }
+  }
+
   template <class Item>
   std::span<Item> read_each(const Offsets<schema::Tensor>* stored, const char* what,
                             Item (Reader::*read_one)(const schema::Tensor&)) {
@@ -102,6 +135,7 @@ class Graph::Reader {
       for (uint32_t i = 0; i < outputs.size(); ++i) {
         outputs[i] = define(op.outputs()->Get(i)->c_str());
       }
+      use_subgraphs(op);
       // An operator that this context lacks may be on offer where the graph is run.
       const Creator* creator = graph_.environment_->registry().find(type_of(op));
       if (creator != nullptr && creator->tag() == op.op_type())
@@ -161,7 +195,10 @@ class Graph::Reader {
 };
 
 Graph::Graph(Environment& environment, std::span<const uint8_t> bytes, bool borrow)
-    : environment_(environment), pool_(environment.allocator()), names_(environment.allocator()) {
+    : environment_(environment),
+      pool_(environment.allocator()),
+      names_(environment.allocator()),
+      subgraphs_(environment.allocator()) {
   check_graph_size(bytes.size());
   if (!borrow) {
     void* copy = pool_.bytes(bytes.size());
@@ -173,8 +210,40 @@ Graph::Graph(Environment& environment, std::span<const uint8_t> bytes, bool borr
   info_.bytes = bytes.data();
   info_.byte_count = bytes.size();
   const schema::Graph& file = verify_graph(bytes);
-  Reader(*this, file).read();
+  size_t node_count = 0;
+  Reader(*this, file).read({0, node_count});
   info_.needed_format_version = needed_format(file);
+}
+
+Graph::Graph(Environment& environment, const schema::Graph& stored, Nesting nesting)
+    : environment_(environment),
+      pool_(environment.allocator()),
+      names_(environment.allocator()),
+      subgraphs_(environment.allocator()) {
+  Reader(*this, stored).read(nesting);
+}
+
+Shape subgraphs_of(const schema::Op& op) {
+  if (const auto* choice = op.op_as_If()) {
+    return {choice->then_branch().value_or(-1), choice->else_branch().value_or(-1)};
+  }
+  if (const auto* loop = op.op_as_Loop()) return {loop->body().value_or(-1)};
+  return {};
+}
+
+void check_against(const winnow_tensor_info& declared, const Tensor& tensor) {
+  if (declared.dtype != WINNOW_NONE && declared.dtype != tensor.dtype) {
+    reject("it is %s, but the graph declares %s", dtype_name(tensor.dtype),
+           dtype_name(declared.dtype));
+  }
+  if (declared.rank == WINNOW_UNKNOWN) return;
+  const Shape shape(std::span(declared.shape, static_cast<size_t>(declared.rank)));
+  if (!std::ranges::equal(shape, tensor.shape, [](int64_t wanted, int64_t given) {
+        return wanted == WINNOW_UNKNOWN || wanted == given;
+      })) {
+    reject("its shape is %s, but the graph declares %s", describe(tensor.shape).c_str(),
+           describe(shape).c_str());
+  }
 }
 
 void check_declaration(const winnow_tensor_info& declaration) {

@@ -34,7 +34,9 @@ GraphParts::Node part_of(const Node& node, Pool& pool) {
 
 }  // namespace
 
-Shared<internal::Graph> export_graph(Graph& graph, Environment& environment) {
+Shared<internal::Graph> export_graph(Graph& graph,
+                                     std::span<const Shared<internal::Graph>> subgraphs,
+                                     Environment& environment) {
   const winnow_graph_info& file = graph.file().info();
   Pool& pool = graph.pool();
   GraphParts parts(graph.allocator());
@@ -45,6 +47,10 @@ Shared<internal::Graph> export_graph(Graph& graph, Environment& environment) {
     const winnow_tensor tensor{value->data, value->dtype, value->rank(), value->shape.begin()};
     parts.constants.push_back({value->name, pool.copy(&tensor, 1)});
     parts.constant_bytes += static_cast<uint64_t>(value->tensor().byte_size());
+  }
+  for (const Shared<internal::Graph>& subgraph : subgraphs) {
+    const winnow_graph_info& info = subgraph->info();
+    parts.subgraphs.emplace_back(static_cast<const uint8_t*>(info.bytes), info.byte_count);
   }
   for (const Node* node : graph.nodes()) parts.nodes.push_back(part_of(*node, pool));
 

@@ -42,9 +42,11 @@ class Writer {
     });
     const auto ops = list(std::span(parts.nodes), [&](const auto& node) { return op(node); });
     const auto outputs = list(std::span(parts.outputs), declare);
+    const auto embed = [&](std::span<const uint8_t> bytes) { return subgraph(bytes); };
+    const auto subgraphs = parts.subgraphs.empty() ? 0 : list(std::span(parts.subgraphs), embed);
     // The version follows from what has been written, so a later one takes a second root.
     const auto root = [&](uint32_t version) {
-      return schema::CreateGraph(file_, version, inputs, constants, ops, outputs);
+      return schema::CreateGraph(file_, version, inputs, constants, ops, outputs, subgraphs);
     };
     const Offset<schema::Graph> draft = root(1);
     const uint32_t version = needed_format(*flatbuffers::GetTemporaryPointer(file_, draft));
@@ -86,6 +88,15 @@ class Writer {
   Offset<flatbuffers::Vector<Offset<flatbuffers::String>>> texts(const char* const* values,
                                                                  size_t count) {
     return list(std::span(values, count), [&](const char* value) { return text(value); });
+  }
+
+  // A file's offsets are relative, so its bytes can lie anywhere that keeps their alignment.
+  Offset<schema::Graph> subgraph(std::span<const uint8_t> bytes) {
+    constexpr size_t kAlignment = 16;
+    make_room(bytes.size() + kAlignment);
+    file_.PreAlign(bytes.size(), kAlignment);
+    file_.PushBytes(bytes.data(), bytes.size());
+    return file_.GetSize() - load<flatbuffers::uoffset_t>(bytes.data());
   }
 
   Offset<schema::Tensor> declaration(const winnow_tensor_info& info) {

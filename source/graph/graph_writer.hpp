@@ -17,13 +17,19 @@ struct GraphParts {
   };
 
   explicit GraphParts(const Allocator& allocator)
-      : inputs(allocator), constants(allocator), nodes(allocator), outputs(allocator) {}
+      : inputs(allocator),
+        constants(allocator),
+        nodes(allocator),
+        outputs(allocator),
+        subgraphs(allocator) {}
 
   Vector<winnow_tensor_info> inputs;
   Vector<Constant> constants;
   Vector<Node> nodes;
   Vector<winnow_tensor_info> outputs;
-  uint64_t constant_bytes = 0;  // with the lists and tensors among the attributes
+  Vector<std::span<const uint8_t>> subgraphs;  // as files
+  uint64_t constant_bytes =
+      0;  // with the subgraphs, and the lists and tensors among the attributes
 };
 
 Shared<Graph> write_graph(Environment& environment, const GraphParts& parts);

@@ -47,6 +47,9 @@ Shared<Graph> build(Environment& environment, const Creator& creator,
 Shared<Graph> single_op_graph(Environment& environment, const char* type,
                               std::span<const winnow_attribute> attributes) {
   const Creator& creator = environment.registry().require(type);
+  if (creator.traits().runs_subgraphs) {
+    fail(WINNOW_UNSUPPORTED, "%s: it runs subgraphs, so it can only be a node of a graph", type);
+  }
   const Shared<Graph> graph = build(environment, creator, attributes, 1);
   if (!is_variadic({creator.info().outputs, creator.info().output_count})) return graph;
   int64_t repeats = 0;

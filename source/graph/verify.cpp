@@ -38,7 +38,8 @@ class Walk {
   }
 
  private:
-  static constexpr uoffset_t kMaxDepth = 16;
+  // Past the limit on subgraphs, so that a file which breaks that one is told so.
+  static constexpr uoffset_t kMaxDepth = 64;
   // Many offsets may point at one large object, which would make loading quadratic.
   static constexpr int64_t kMostReuse = 16;
 

@@ -62,6 +62,9 @@ winnow_operators(Detect FILES fused/detect.cpp KERNELS detection)
 winnow_operators(ResizeArgMax FILES fused/resize_arg_max.cpp KERNELS resize)
 winnow_operators(CtcGreedy FILES fused/ctc_greedy.cpp KERNELS arg_max)
 
+winnow_operators(If FILES control/if.cpp)
+winnow_operators(Loop FILES control/loop.cpp)
+
 foreach(name IN LISTS WINNOW_OPERATORS)
   if(NOT name STREQUAL "all" AND NOT name IN_LIST known_operators)
     list(JOIN known_operators ", " names)

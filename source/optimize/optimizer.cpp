@@ -29,7 +29,11 @@ Shared<Graph> optimized_file(const Graph& file, Environment& environment) {
   std::iota(outputs.begin(), outputs.end(), 0);
   ir::Graph graph(file, environment.registry(), outputs, environment.allocator());
   optimize(graph);
-  return ir::export_graph(graph, environment);
+  Vector<Shared<Graph>> subgraphs(environment.allocator());
+  for (const Owned<Graph>& subgraph : file.subgraphs()) {
+    subgraphs.push_back(optimized_file(*subgraph, environment));
+  }
+  return ir::export_graph(graph, subgraphs, environment);
 }
 
 }  // namespace winnow::internal

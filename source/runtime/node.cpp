@@ -101,7 +101,7 @@ void Node::plan() {
     output->is_data_dependent = output->byte_size == WINNOW_UNKNOWN;
     has_work_ |= output->viewed == nullptr && output->byte_size != 0;
   }
-  if (thread_limit_ == 0 && !creator_.is_plugin())
+  if (thread_limit_ == 0 && creator_.is_pure())
     executor_ = &workspace_.executor_for(largest_size());
   resized_at_ = workspace_.clock;
   planned_threads_ = workspace_.executor.threads();
@@ -127,7 +127,7 @@ void Node::limit_threads(int threads) {
 // operator must not run twice, and chooses its workers by the room that there is.
 bool Node::plan_for_fewer_threads() {
   if (!workspace_.budget.has_refused() || !workspace_.is_using_scratch() ||
-      executor_->threads() == 1 || creator_.is_plugin()) {
+      executor_->threads() == 1 || !creator_.is_pure()) {
     return false;
   }
   workspace_.budget.take_refusal();

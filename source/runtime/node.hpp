@@ -59,6 +59,8 @@ class Node final : public Call {
   // Makes the next run resize and execute, whatever has changed.
   void forget() { planned_threads_ = 0; }
 
+  void set_subprograms(std::span<Subprogram*> subprograms) { subprograms_ = subprograms; }
+
   // Whether its result sets a later shape.
   bool feeds_shapes = false;
 

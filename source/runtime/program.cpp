@@ -3,6 +3,8 @@
 
 #include <chrono>
 
+#include "runtime/nested_program.hpp"
+
 namespace winnow::internal {
 
 inline void Program::run_step(size_t step) {
@@ -74,6 +76,7 @@ void Program::abandon() {
 
 void Program::release_memory() {
   memory_.release();
+  for (const Owned<NestedProgram>& nested : nested_) nested->release_memory();
   for (const Owned<Node>& node : nodes_) node->forget();
 }
 

@@ -18,6 +18,8 @@ class OutputPlaces {
   ~OutputPlaces() = default;
 };
 
+class NestedProgram;
+
 class Program final : NodeHost {
  public:
   // All that it refers to outlives the program.
@@ -31,6 +33,7 @@ class Program final : NodeHost {
   // `outputs` are places among the file's outputs. The file and `places` outlive the program.
   Program(const Graph& file, std::span<const size_t> outputs, const Settings& settings,
           OutputPlaces& places);
+  ~Program();
 
   // The caller sets the inputs' tensors, and moves `changed_at` on when a layout is new.
   Value& input(size_t index) { return values_[index]; }
@@ -58,7 +61,8 @@ class Program final : NodeHost {
   static constexpr uint64_t kNever = UINT64_MAX;
 
   // Setting up (program_setup.cpp).
-  void add_node(const ir::Node& source, const Schedule::Step& step);
+  void add_node(const ir::Node& source, const Schedule::Step& step, const Settings& settings);
+  std::span<Subprogram*> add_subprograms(const ir::Node& source, const Settings& settings);
   void add_outputs();
 
   // Running (program.cpp).
@@ -83,6 +87,7 @@ class Program final : NodeHost {
   std::span<bool> sets_shape_;  // for each input
   std::span<Value*> outputs_;
   TensorMemory memory_;
+  Vector<Owned<NestedProgram>> nested_;
   Vector<Owned<Node>> nodes_;
   std::span<const winnow_node_info*> node_infos_;
   bool has_plugin_ = false;

@@ -1,6 +1,6 @@
 // Making a program from a graph.
 #include "optimize/optimizer.hpp"
-#include "runtime/program.hpp"
+#include "runtime/nested_program.hpp"
 
 namespace winnow::internal {
 namespace {
@@ -23,6 +23,7 @@ Program::Program(const Graph& file, std::span<const size_t> outputs, const Setti
       sets_shape_(graph_.pool().array<bool>(graph_.inputs().size())),
       outputs_(graph_.pool().array<Value*>(outputs.size())),
       memory_(values_, graph_.nodes().size(), workspace_, graph_.pool(), allocator_),
+      nested_(allocator_),
       nodes_(allocator_),
       node_infos_(graph_.pool().array<const winnow_node_info*>(graph_.nodes().size())) {
   const Schedule schedule(graph_, settings.optimizes);
@@ -38,8 +39,24 @@ Program::Program(const Graph& file, std::span<const size_t> outputs, const Setti
   }
   values_.back().is_constant = true;
   nodes_.reserve(graph_.nodes().size());
-  for (const ir::Node* node : graph_.nodes()) add_node(*node, schedule.steps[nodes_.size()]);
+  for (const ir::Node* node : graph_.nodes())
+    add_node(*node, schedule.steps[nodes_.size()], settings);
   add_outputs();
+}
+
+Program::~Program() = default;
+
+std::span<Subprogram*> Program::add_subprograms(const ir::Node& source, const Settings& settings) {
+  const Shape indices = subgraphs_of(*source.op);
+  const std::span subprograms =
+      graph_.pool().array<Subprogram*>(static_cast<size_t>(indices.rank()));
+  for (int i = 0; i < indices.rank(); ++i) {
+    const Graph& subgraph = *graph_.file().subgraphs()[static_cast<size_t>(indices[i])];
+    nested_.push_back(make_owned<NestedProgram>(allocator_, subgraph, settings));
+    subprograms[static_cast<size_t>(i)] = nested_.back().get();
+    has_plugin_ |= nested_.back()->has_plugin();
+  }
+  return subprograms;
 }
 
 // An output that may be a view is copied out at the end, so that it is always dense and never
@@ -60,7 +77,8 @@ void Program::add_outputs() {
   foresees_ = nodes_.size() > 1 || copies > 1;
 }
 
-void Program::add_node(const ir::Node& source, const Schedule::Step& step) {
+void Program::add_node(const ir::Node& source, const Schedule::Step& step,
+                       const Settings& settings) {
   Pool& pool = graph_.pool();
   // Gives the value and name of each port's tensor, and `absent` where it has none.
   const auto connect = [&](ir::Values tensors, size_t port_count, Value* absent) {
@@ -87,6 +105,8 @@ void Program::add_node(const ir::Node& source, const Schedule::Step& step) {
     NodeHost& host = *this;
     nodes_.push_back(make_owned<Node>(allocator_, host, workspace_, *source.creator, *source.op,
                                       inputs, outputs, pool, allocator_));
+    if (source.traits().runs_subgraphs)
+      nodes_.back()->set_subprograms(add_subprograms(source, settings));
   } catch (const Error& failure) {
     fail_in_node(op.type, source.name, failure.status(), failure.what());
   }

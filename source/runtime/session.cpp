@@ -7,21 +7,6 @@
 namespace winnow::internal {
 namespace {
 
-void check_against(const winnow_tensor_info& declared, const Tensor& tensor) {
-  if (declared.dtype != WINNOW_NONE && declared.dtype != tensor.dtype) {
-    reject("it is %s, but the graph declares %s", dtype_name(tensor.dtype),
-           dtype_name(declared.dtype));
-  }
-  if (declared.rank == WINNOW_UNKNOWN) return;
-  const Shape shape(std::span(declared.shape, static_cast<size_t>(declared.rank)));
-  if (!std::ranges::equal(shape, tensor.shape, [](int64_t wanted, int64_t given) {
-        return wanted == WINNOW_UNKNOWN || wanted == given;
-      })) {
-    reject("its shape is %s, but the graph declares %s", describe(tensor.shape).c_str(),
-           describe(shape).c_str());
-  }
-}
-
 bool same_layout(const Tensor& known, bool known_dense, const winnow_tensor& given) {
   if (given.dtype != known.dtype) return false;
   if (given.dtype == WINNOW_NONE) return true;
@@ -87,7 +72,7 @@ void Session::infer_shapes(std::span<const winnow_tensor> inputs,
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Value& value = *outputs_[i].value;
     const Shape& shape = outputs_[i].shape = value.tensor.shape;
-    outputs[i] = value.known == Value::Known::nothing
+    outputs[i] = value.known == Value::Known::nothing || value.tensor.dtype == WINNOW_NONE
                      ? winnow_tensor{.rank = WINNOW_UNKNOWN}
                      : winnow_tensor{nullptr, value.tensor.dtype, shape.rank(), shape.begin()};
   }

@@ -39,7 +39,13 @@ void run_once(Session& session, int64_t dynamic_length) {
   for (const Array& array : arrays) {
     views.push_back(array.dtype() != WINNOW_NONE ? array.tensor() : winnow_tensor{});
   }
-  for (const Tensor& result : session.run({views.begin(), views.end()})) {
+  // A Loop may go on for ever.
+  int checks_left = 2000;
+  const winnow_run_options options{
+      .struct_size = sizeof(options),
+      .should_cancel = [](void* left) -> int32_t { return --*static_cast<int*>(left) < 0; },
+      .should_cancel_user_data = &checks_left};
+  for (const Tensor& result : session.run({views.begin(), views.end()}, &options)) {
     const Array copy(result.get());
   }
   std::vector<winnow_tensor> shapes(info.output_count);
@@ -55,6 +61,7 @@ const Context& fuzzing_context() {
 }
 
 void expect_refusal(const Error& error) {
+  if (error.status() == WINNOW_CANCELLED) return;
   if (error.status() <= WINNOW_LIMIT_EXCEEDED && *error.what() != '\0') return;
   std::fprintf(stderr, "%s: %s\n", winnow_status_name(error.status()), error.what());
   std::abort();

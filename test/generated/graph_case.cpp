@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "generated/subgraphs.hpp"
 #include "support/machine.hpp"
 
 namespace winnow::test {
 namespace {
 
 using Names = std::vector<std::string>;
+
+bool runs_subgraphs(const std::string& op) { return op == "If" || op == "Loop"; }
 
 std::string describe(const Draft& draft) {
   std::string text = draft.op.type + test::describe(draft.attributes);
@@ -27,6 +30,7 @@ bool are_modest(const Arrays& arrays, int64_t elements) {
 
 Arrays run_alone(const Context& context, const Draft& draft) {
   Builder builder(context);
+  if (runs_subgraphs(draft.op.type)) add_subgraphs(context, builder);
   Names input_names;
   std::vector<Tensor> inputs;
   for (const Array& input : draft.inputs) {
@@ -97,6 +101,8 @@ std::vector<winnow_tensor> tensors_of(const std::vector<PlacedInput>& inputs) {
 bool GraphCase::add_node(const winnow_op_info& op, Choices& choices, bool is_spoilt) {
   Draft draft(op, usable_, elements_, choices);
   if (!follow_recipe(draft)) throw Finding(std::string("there is no recipe for ") + op.type);
+  // A spoilt Loop might never end. The fuzzer of graph files spoils these, and cancels long runs.
+  is_spoilt = is_spoilt && !runs_subgraphs(op.type);
   for (bool again = is_spoilt; again; again = choices.one_in(3)) draft.spoil();
   while (!draft.inputs.empty() && draft.inputs.back().dtype() == WINNOW_NONE)
     draft.inputs.pop_back();
@@ -164,6 +170,7 @@ std::vector<const GraphCase::Value*> GraphCase::outputs() const {
 
 Graph GraphCase::build(const Context& context) const {
   Builder builder(context);
+  if (std::ranges::any_of(nodes_, runs_subgraphs, &Node::op)) add_subgraphs(context, builder);
   for (size_t i = 0; i < values_.size(); ++i) {
     const Array& array = values_[i].input.values;
     const std::string name = std::to_string(i);

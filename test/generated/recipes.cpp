@@ -3,6 +3,7 @@
 #include <map>
 
 #include "generated/draft.hpp"
+#include "generated/subgraphs.hpp"
 #include "reference/elementwise.hpp"
 
 namespace winnow::test {
@@ -361,6 +362,23 @@ void ctc_greedy(Draft& draft) {
   if (draft.choices.one_in(2)) draft.bounded({shape[0]}, 0, shape[1]);
 }
 
+void if_else(Draft& draft) {
+  draft.bounded({}, 0, 1, WINNOW_BOOL);
+  draft.any();
+  draft.set({"then_branch", draft.choices.between(kUnchanged, kTransposed)});
+  draft.set({"else_branch", draft.choices.between(kUnchanged, kTransposed)});
+}
+
+void loop(Draft& draft) {
+  const int64_t left_out = draft.choices.between(0, 2);
+  left_out == 0 ? draft.give({}) : draft.bounded({}, -1, 6, WINNOW_INT64);
+  left_out == 1 ? draft.give({}) : draft.bounded({1}, 0, 1, WINNOW_BOOL);
+  draft.any();
+  draft.set({"body", int64_t{kLoopBody}});
+  draft.set({"carried", 1});
+  draft.output_count = 2;
+}
+
 using Recipes = std::map<std::string, void (*)(Draft&)>;
 
 Recipes all_recipes() {
@@ -395,6 +413,8 @@ Recipes all_recipes() {
       {"Cast", cast},
       {"DequantizeLinear", dequantize},
       {"CumSum", running_sum},
+      {"If", if_else},
+      {"Loop", loop},
       {"Sample", sample},
       {"Detect", detect},
       {"ResizeArgMax", resize_arg_max},

@@ -83,5 +83,7 @@ Arrays scatter_elements(const Call& call);
 Arrays scatter_nd(const Call& call);
 Arrays compress(const Call& call);
 Arrays hardmax(const Call& call);
+Arrays if_else(const Call& call);
+Arrays loop(const Call& call);
 
 }  // namespace winnow::reference

@@ -53,9 +53,12 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"ScatterND", scatter_nd},
       {"Compress", compress},
       {"Hardmax", hardmax},
+      {"If", if_else},
+      {"Loop", loop},
   };
   const Call call{attributes, inputs, variadic_outputs};
-  require(call.has_input(0) || type.starts_with("Constant"), "the first input is missing");
+  require(call.has_input(0) || type.starts_with("Constant") || type == "Loop",
+          "the first input is missing");
   if (elementwise_rows().contains(type)) return elementwise_rows().at(type).run(call);
   if (arithmetic_operators().contains(type)) return arithmetic_operators().at(type)(call);
   return kOperators.at(type)(call);

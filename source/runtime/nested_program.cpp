@@ -1,0 +1,113 @@
+#include "runtime/nested_program.hpp"
+
+#include <numeric>
+
+#include "kernels/layout/strided_copy.hpp"
+
+namespace winnow::internal {
+namespace {
+
+Vector<size_t> all_outputs(const Graph& graph, const Allocator& allocator) {
+  Vector<size_t> outputs(graph.outputs().size(), allocator);
+  std::iota(outputs.begin(), outputs.end(), 0);
+  return outputs;
+}
+
+}  // namespace
+
+NestedProgram::NestedProgram(const Graph& subgraph, const Program::Settings& settings)
+    : subgraph_(subgraph),
+      workspace_(settings.workspace),
+      program_(subgraph, all_outputs(subgraph, settings.allocator), settings, *this),
+      inputs_(subgraph.info().input_count, settings.allocator),
+      results_(subgraph.info().output_count, settings.allocator),
+      memory_(results_.size(), settings.allocator) {}
+
+void NestedProgram::release_buffers() {
+  for (OutputMemory& output : memory_) {
+    for (Buffer& bank : output.banks) workspace_.budget.release(bank);
+    workspace_.budget.release(output.collection);
+  }
+}
+
+void NestedProgram::release_memory() {
+  release_buffers();
+  program_.release_memory();
+}
+
+void NestedProgram::bind(size_t index) {
+  const Tensor& given = inputs_[index];
+  Value& value = program_.input(index);
+  const Tensor& known = value.tensor;
+  if (given.dtype != known.dtype || given.shape != known.shape || given.strides != known.strides) {
+    const winnow_tensor_info& declared = subgraph_.info().inputs[index];
+    try {
+      check_against(declared, given);
+    } catch (const Error& failure) {
+      fail(failure.status(), "the subgraph's input '%s': %s", declared.name, failure.what());
+    }
+    value.tensor = given;
+    value.byte_size = given.byte_size();
+    value.changed_at = ++workspace_.clock;
+  }
+  value.tensor.data = given.data;
+}
+
+std::byte* NestedProgram::place_output(size_t index, const Value& value) {
+  return workspace_.reserve(memory_[index].banks[bank_], value.byte_size);
+}
+
+void NestedProgram::deliver(size_t index) {
+  const Value& value = program_.output(index);
+  Tensor& result = results_[index] = value.tensor;
+  if (value.output == static_cast<int>(index)) return;
+  workspace_.stop_using_scratch();
+  std::byte* copy = place_output(index, value);
+  copy_dense(value.tensor, copy, workspace_.executor_for(value.byte_size));
+  result = dense_tensor(copy, result.dtype, result.shape);
+}
+
+std::span<const Tensor> NestedProgram::run(size_t bank) {
+  bank_ = bank;
+  try {
+    for (size_t i = 0; i < inputs_.size(); ++i) bind(i);
+    program_.run(false);
+    for (size_t i = 0; i < results_.size(); ++i) deliver(i);
+    program_.finish();
+  } catch (...) {
+    program_.abandon();
+    throw;
+  }
+  return results_;
+}
+
+std::span<const Tensor> NestedProgram::infer() {
+  try {
+    for (size_t i = 0; i < inputs_.size(); ++i) bind(i);
+    program_.infer_shapes();
+  } catch (...) {
+    program_.abandon();
+    throw;
+  }
+  program_.abandon();
+  for (size_t i = 0; i < results_.size(); ++i) {
+    const Value& value = program_.output(i);
+    results_[i] = value.known != Value::Known::nothing ? value.tensor : Tensor{};
+  }
+  return results_;
+}
+
+// Doubling keeps the copying linear, unless the limit leaves room only for what is needed.
+std::byte* NestedProgram::collection(size_t output, int64_t size) {
+  Buffer& buffer = memory_[output].collection;
+  if (size <= std::ssize(buffer)) return buffer.data();
+  const int64_t doubled = std::max(size, 2 * std::ssize(buffer));
+  Buffer larger;
+  workspace_.reserve(larger, workspace_.budget.has_room(larger, doubled) ? doubled : size);
+  std::ranges::copy(buffer, larger.begin());
+  workspace_.budget.release(buffer);
+  buffer = larger;
+  return buffer.data();
+}
+
+}  // namespace winnow::internal
