@@ -351,6 +351,11 @@ typedef struct winnow_session_options {
   /* Since API version 2. Nonzero: run every node that the outputs need as it is written, in every
    * run. The results have the same bits. */
   int32_t disable_optimizer;
+  /* Since API version 2. The optimiser does most with static shapes. If the graph's inputs have
+   * dynamic ones, it runs again for each of up to this many sets of input shapes, in the first run
+   * or shape inference that has them. Such a call allocates, and the session's `nodes` are then
+   * those that were used last. Further shapes run as they do with 0. */
+  int32_t shape_variants;
 } winnow_session_options;
 
 /* `context` is optional, and need not be the graph's. */
