@@ -5,13 +5,15 @@
 #include <cstdint>
 
 #include "parallel/executor.hpp"
+#include "platform/compiler.hpp"
 
 namespace winnow::internal {
 
 // This many steps take from microseconds to a few milliseconds, if a step is at most a cache miss.
 inline constexpr int64_t kStepsBetweenChecks = 1 << 16;
 
-// Cuts a range into stretches, with a check between them, so that the inner loop stays as it is:
+// Cuts a range into stretches, with a check before all but the last, so that the inner loop stays
+// as it is:
 //
 //   for (const auto [begin, end] : Stretches(count, executor)) {
 //     for (int64_t i = begin; i < end; ++i) ...
@@ -30,23 +32,21 @@ class Stretches {
   Stretches(int64_t count, const Executor& executor) : Stretches(0, count, executor) {}
   Stretches(int64_t begin, int64_t end, const Executor& executor,
             int64_t length = kStepsBetweenChecks)
-      : executor_(&executor), length_(length), end_(end), current_(from(begin)) {}
+      : executor_(&executor), length_(length), end_(end), current_{begin, begin} {}
 
   Stretches begin() const { return *this; }
   static End end() { return {}; }
   bool operator!=(End) const { return current_.begin < end_; }
-  Stretch operator*() const { return current_; }
-  void operator++() {
-    current_ = from(current_.end);
-    if (current_.begin < end_) [[unlikely]]
-      executor_->check_cancelled();
+  void operator++() { current_.begin = current_.end; }
+  Stretch operator*() {
+    const bool is_last = end_ - current_.begin < 2 * length_;
+    current_.end = is_last ? end_ : check_and_cut(*executor_, current_.begin + length_, end_);
+    return current_;
   }
 
  private:
-  Stretch from(int64_t begin) const {
-    const bool is_last = end_ - begin < 2 * length_ || !executor_->can_be_cancelled();
-    return {begin, is_last ? end_ : begin + length_};
-  }
+  // Out of line, since the loops that use it are compiled for many types and instruction sets.
+  WINNOW_COLD static int64_t check_and_cut(const Executor& executor, int64_t cut, int64_t end);
 
   const Executor* executor_;
   int64_t length_;

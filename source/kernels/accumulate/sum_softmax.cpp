@@ -127,13 +127,16 @@ void running_sum_rows(const LineTile& given, const LineOperation& operation) {
   const int64_t step = operation.reverse ? -1 : 1;
   const int64_t first = operation.reverse ? tile.columns - 1 : 0;
   const int64_t lag = operation.exclusive ? step : 0;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    const T* source = tile.source(row);
-    T* target = tile.target(row);
-    T total = lag != 0 ? T{0} : source[first];
-    target[first] = total;
-    for (const auto [begin, end] : Stretches(1, tile.columns, given.executor)) {
-      for (int64_t i = first + begin * step; i != first + end * step; i += step) {
+  for (const auto [begin, end] : Stretches(tile.columns, given.executor)) {
+    // A later stretch goes on from the last sum of the one before.
+    const int64_t start = first + std::max<int64_t>(begin - 1, 0) * step;
+    const int64_t stop = first + end * step;
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      const T* source = tile.source(row);
+      T* target = tile.target(row);
+      T total = begin > 0 ? target[start] : (lag != 0 ? T{0} : source[start]);
+      target[start] = total;
+      for (int64_t i = start + step; i != stop; i += step) {
         total += source[i - lag];
         target[i] = total;
       }

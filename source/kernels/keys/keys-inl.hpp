@@ -135,7 +135,6 @@ HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold) {
 template <class Key>
 HWY_INLINE int64_t count_above(const Key* keys, int64_t count, Key threshold,
                                const Executor& executor) {
-  if (HWY_LIKELY(count <= kStepsBetweenChecks)) return count_above(keys, count, threshold);
   int64_t total = 0;
   for (const auto [begin, end] : Stretches(count, executor))
     total += count_above(keys + begin, end - begin, threshold);

@@ -146,7 +146,7 @@ struct Counts {
 };
 
 // A row's keys, or the codes of its whole numbers, a piece at a time. A row that fits the scratch
-// is one piece, which is stored only once.
+// is stored whole and only once, so that a sort can follow.
 template <class Key>
 class Pieces {
  public:
@@ -166,23 +166,12 @@ class Pieces {
   // even lengths, so that the last is not shorter than a vector.
   template <class Visit>
   HWY_INLINE bool all(const Visit& visit) {
-    const int64_t pieces =
-        length_ <= plan_.key_capacity ? 1 : divide_up(length_, plan_.key_capacity);
-    Progress progress(executor_);
+    const int64_t most = std::min(plan_.key_capacity, kStepsBetweenChecks);
+    const int64_t pieces = length_ <= most ? 1 : divide_up(length_, most);
     for (int64_t piece = 0, begin = 0; piece < pieces; ++piece) {
       const int64_t end = piece + 1 == pieces ? length_ : start_of_part(length_, pieces, piece + 1);
-      const std::byte* elements = row_ + begin * int64_t{sizeof(Key)};
-      const int64_t count = end - std::exchange(begin, end);
-      for (const auto [first, stop] : Stretches(is_stored_ ? 0 : count, executor_)) {
-        if (!store_(plan_.order, elements + first * int64_t{sizeof(Key)}, stop - first,
-                    keys_ + first))
-          return false;
-      }
-      is_stored_ = pieces == 1;
-      for (const auto [first, stop] : Stretches(count, executor_)) {
-        if (!visit(keys_ + first, stop - first)) return false;
-      }
-      progress.advance(count);
+      const Key* keys = keys_of(begin, end);
+      if (keys == nullptr || !visit(keys, end - std::exchange(begin, end))) return false;
     }
     return true;
   }
@@ -190,8 +179,23 @@ class Pieces {
   int64_t length() const { return length_; }
 
  private:
+  // Null if the elements have no codes.
+  HWY_NOINLINE const Key* keys_of(int64_t begin, int64_t end) {
+    progress_.advance(end - begin);
+    const auto store = [&](int64_t first, int64_t stop, Key* keys) {
+      return store_(plan_.order, row_ + first * int64_t{sizeof(Key)}, stop - first, keys);
+    };
+    if (length_ > plan_.key_capacity) return store(begin, end, keys_) ? keys_ : nullptr;
+    for (const auto [first, stop] : Stretches(is_stored_ ? 0 : length_, executor_)) {
+      if (!store(first, stop, keys_ + first)) return nullptr;
+    }
+    is_stored_ = true;
+    return keys_ + begin;
+  }
+
   const KeyCounting::Plan& plan_;
   const Executor& executor_;
+  Progress progress_{executor_};
   Store store_;
   const std::byte* row_;
   int64_t length_;

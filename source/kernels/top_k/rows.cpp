@@ -13,6 +13,12 @@ HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
 
+HWY_NOINLINE void number_from_zero(int64_t* indices, int64_t count, const Executor& executor) {
+  for (const auto [begin, end] : Stretches(count, executor)) {
+    std::iota(indices + begin, indices + end, begin);
+  }
+}
+
 template <class Key>
 struct Threshold {
   Key key;
@@ -176,8 +182,7 @@ Candidates select_in_row(const RowSelection::Plan& plan, const std::byte* row, i
     if (count > plan.most) {
       count = narrow<false>(keys, indices, count, plan.k, plan.most, executor);
     } else {
-      for (const auto [begin, end] : Stretches(count, executor))
-        std::iota(indices + begin, indices + end, begin);
+      number_from_zero(indices, count, executor);
     }
   }
   return {plan.keys.in(scratch), indices, count};
