@@ -96,7 +96,8 @@ std::vector<LongUse> long_uses(Random& random) {
   const Array half = float32s({}, {0.5});
   // No two boxes overlap, so each is compared with all before it.
   const Array boxes = array_of(WINNOW_FLOAT32, {1, 8000, 4}, [](int64_t i) {
-    return float_bits(static_cast<double>(i / 4 + i % 4 / 2));
+    const int64_t corner = i / 4 + i % 4 / 2;
+    return float_bits(static_cast<double>(corner));
   });
   const Array scores =
       array_of(WINNOW_FLOAT32, {1, 1, 8000}, [&](int64_t i) { return reals.bits(i); });
