@@ -73,6 +73,7 @@ add_executable(winnow_tests
   ops/kth_value_test.cpp
   ops/fused_test.cpp
   ops/mode_test.cpp
+  ops/monotony_test.cpp
   ops/moving_test.cpp
   ops/non_max_suppression_test.cpp
   ops/non_zero_test.cpp

@@ -31,9 +31,10 @@ winnow_operators(Unique FILES select/unique.cpp KERNELS sort)
 winnow_operators(Reshape Flatten FILES view/reshape.cpp)
 winnow_operators(Identity Squeeze Unsqueeze Transpose Expand FILES view/rearrange.cpp)
 winnow_operators(Slice Split FILES view/slice.cpp)
-winnow_operators(Constant ConstantOfShape Shape Range FILES create/create.cpp)
+winnow_operators(Constant ConstantOfShape Shape Size Range FILES create/create.cpp)
 winnow_operators(Concat Tile FILES copy/concat.cpp)
 winnow_operators(Pad FILES copy/pad.cpp)
+winnow_operators(Trilu FILES copy/trilu.cpp)
 
 set(indexed index/index_arguments.cpp KERNELS gather)
 winnow_operators(NonMaxSuppression FILES fused/non_max_suppression.cpp KERNELS detection)
@@ -50,10 +51,11 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
 file(READ ${table} rows)
 string(REGEX MATCHALL "\nWINNOW_(OPERATOR|MIRROR)\\([A-Za-z0-9]+" elementwise_names "${rows}")
 list(TRANSFORM elementwise_names REPLACE "^[^(]+\\(" "")
-winnow_operators(${elementwise_names} Cast
+winnow_operators(${elementwise_names} Cast CastLike
   FILES math/elementwise.cpp math/element_step.cpp KERNELS elementwise)
-winnow_operators(DequantizeLinear FILES math/dequantize_linear.cpp KERNELS elementwise)
+winnow_operators(DequantizeLinear QuantizeLinear FILES math/quantization.cpp KERNELS elementwise)
 winnow_operators(ReduceMax ReduceMin ReduceSum ReduceMean
+  ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ReduceLogSum ReduceLogSumExp
   FILES math/reduce.cpp KERNELS accumulate arg_max)
 winnow_operators(CumSum Softmax LogSoftmax FILES math/accumulate.cpp KERNELS accumulate)
 

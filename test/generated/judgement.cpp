@@ -45,12 +45,18 @@ Judgement of_floats(const std::string& op, const reference::Call& call, winnow_d
     return row.last_places != 0 ? rounded(true, tolerance) : Judgement{true, tolerance};
   }
   if (op.ends_with("Softmax")) return of_softmax(call.inputs[0]);
+  if (op == "ReduceLogSumExp" || (op == "ReduceL2" && dtype == WINNOW_FLOAT64)) {
+    return of_softmax(call.inputs[0]);
+  }
+  if (is_among(op, {"ReduceProd", "ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum"})) {
+    return {true, Tolerance{}};
+  }
   if (is_among(op, {"ReduceSum", "ReduceMean", "CumSum"})) {
     return rounded(has_small_integers(call.inputs[0]), last_places(dtype, 1));
   }
   const bool computes = op.starts_with("Scatter")
                             ? call.text("reduction", "none") != "none"
-                            : is_among(op, {"Cast", "DequantizeLinear", "Detect"});
+                            : is_among(op, {"Cast", "CastLike", "DequantizeLinear", "Detect"});
   return {true, computes ? std::optional(Tolerance{}) : std::nullopt};
 }
 

@@ -268,6 +268,11 @@ void pad(Draft& draft) {
   if (names_axes) draft.list_parameter("axes", axes);
 }
 
+void trilu(Draft& draft) {
+  draft.any(2);
+  if (draft.choices.one_in(2)) draft.bounded({}, -9, 9);
+}
+
 // ---- Arithmetic ----
 
 void elementwise(Draft& draft) {
@@ -292,7 +297,12 @@ void cast(Draft& draft) {
   draft.set({"to", winnow_dtype_name(draft.choices.dtype(0))});
 }
 
-void dequantize(Draft& draft) {
+void cast_like(Draft& draft) {
+  draft.any();
+  draft.patterned(draft.fresh_shape(draft.choices.between(0, 2)));
+}
+
+void with_scales(Draft& draft) {
   const Shape shape = draft.any();
   Shape scales;
   if (!shape.empty() && draft.choices.one_in(2)) {
@@ -304,6 +314,16 @@ void dequantize(Draft& draft) {
   }
   draft.patterned(scales);
   if (draft.choices.one_in(2)) draft.patterned(scales);
+}
+
+void quantize(Draft& draft) {
+  with_scales(draft);
+  if (draft.inputs.size() == 2 && draft.choices.one_in(2))
+    draft.set({"output_dtype", draft.choices.pick({"int8", "uint8", "int16", "uint16"})});
+}
+
+void dequantize(Draft& draft) {
+  with_scales(draft);
   if (draft.choices.one_in(3))
     draft.set({"output_dtype", draft.choices.pick({"float32", "float16", "bfloat16"})});
 }
@@ -410,7 +430,10 @@ Recipes all_recipes() {
       {"Concat", concat},
       {"Tile", tile},
       {"Pad", pad},
+      {"Trilu", trilu},
       {"Cast", cast},
+      {"CastLike", cast_like},
+      {"QuantizeLinear", quantize},
       {"DequantizeLinear", dequantize},
       {"CumSum", running_sum},
       {"If", if_else},
@@ -425,9 +448,11 @@ Recipes all_recipes() {
   share(along_axis,
         {"ArgMax", "ArgMin", "Mode", "Sort", "Median", "Hardmax", "Softmax", "LogSoftmax"});
   share(with_k, {"TopK", "KthValue"});
-  share(alone, {"Identity", "NonZero"});
+  share(alone, {"Identity", "NonZero", "Size"});
   for (const auto& [op, row] : reference::elementwise_rows()) recipes[op] = elementwise;
   share(reduction, {"ReduceMax", "ReduceMin", "ReduceSum", "ReduceMean"});
+  share(reduction, {"ReduceProd", "ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum",
+                    "ReduceLogSumExp"});
   return recipes;
 }
 

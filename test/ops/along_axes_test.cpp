@@ -1,4 +1,5 @@
 // The reductions, CumSum, Softmax and LogSoftmax.
+#include "support/calls.hpp"
 #include "support/sweeps.hpp"
 
 namespace winnow::test {
@@ -9,6 +10,8 @@ using reference::is_float;
 constexpr winnow_status kInvalid = WINNOW_INVALID_ARGUMENT;
 constexpr std::array kOperators = {"ReduceMax", "ReduceMin", "ReduceSum", "ReduceMean",
                                    "CumSum",    "Softmax",   "LogSoftmax"};
+constexpr std::array kFolds = {"ReduceProd",      "ReduceL1",     "ReduceL2",
+                               "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"};
 
 // Floats are small integers, whose sums are exact in any order.
 Array summands(winnow_dtype dtype, const Shape& shape, Random& random) {
@@ -68,6 +71,23 @@ Case random_case(const std::string& op, const Shape& shape, const Shape& axes, R
   return test;
 }
 
+// Most folds take the reference's own steps, so they give its bits in any layout.
+Case fold_case(const std::string& op, const Shape& shape, const Shape& axes, Random& random) {
+  const bool is_real = op.starts_with("ReduceLog") || random.one_in(2);
+  const winnow_dtype dtype = is_real ? random.pick(kFloatTypes) : random.pick(kIntegerTypes);
+  Case test{.op = op, .seed = random.bits(), .tolerance = Tolerance{}};
+  if (op == "ReduceLogSumExp" || (op == "ReduceL2" && dtype == WINNOW_FLOAT64)) {
+    test.tolerance = last_places(dtype, dtype == WINNOW_FLOAT64 ? 1000 : 1);
+    test.tolerance->absolute += 1e-12;
+  }
+  test.inputs.emplace_back(is_real ? logits(dtype, shape, random) : summands(dtype, shape, random),
+                           random_layout(random), random);
+  give_list(test, "axes", 1, axes, random);
+  vary_flag(test, "keepdims", random);
+  vary_flag(test, "noop_with_empty_axes", random);
+  return test;
+}
+
 TEST_SUITE_BEGIN("along_axes");
 
 TEST_CASE("along random axes, with random ranks and strides") {
@@ -93,6 +113,34 @@ TEST_CASE("along rows and columns of every length") {
       check(random_case(kOperators[random.between(2, 6)], shape, {axis}, random));
     }
   }
+}
+
+TEST_CASE("folds along random axes, of no elements, and on several threads") {
+  Random random;
+  for (int i = random.scaled(500); i > 0; --i) {
+    const auto rank = static_cast<int>(random.between(0, 6));
+    Shape axes;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (random.one_in(2)) axes.push_back(random.one_in(2) ? axis : axis - rank);
+    }
+    const Shape shape = random_shape(random, rank, random.size_between(1, 5000));
+    check(fold_case(random.pick(kFolds), shape, axes, random));
+  }
+  for (const char* op : kFolds) {
+    check(fold_case(op, {300, 0}, {1}, random));
+    check(fold_case(op, {310, 290}, {random.between(0, 1)}, random));
+  }
+}
+
+TEST_CASE("ReduceLogSumExp and ReduceL2 do not overflow on the way") {
+  const Attributes rows = {{"axes", Shape{1}}, {"keepdims", false}};
+  const Array x = float32s({3, 2}, {0, 1e30, -kInfinity, -kInfinity, kInfinity, kInfinity});
+  check_gives({"ReduceLogSumExp", rows, {x}}, {float32s({3}, {1e30, -kInfinity, kInfinity})});
+  check_gives({"ReduceL2", rows, {float32s({1, 2}, {0x3p100, 0x4p100})}},
+              {float32s({1}, {0x5p100})});
+  Session session = Session::for_op(Context(1), "ReduceL2", rows);
+  CHECK(run(session, {reals(WINNOW_FLOAT64, {1, 2}, {0x3p900, 0x4p900})}) ==
+        Arrays{reals(WINNOW_FLOAT64, {1}, {0x5p900})});
 }
 
 TEST_CASE("sums are accurate, and the same on any number of threads") {

@@ -1,7 +1,9 @@
-// The operators that work element by element, Cast and DequantizeLinear.
+// The operators that work element by element, the casts and quantisation.
 #include <span>
 
 #include "reference/elementwise.hpp"
+#include "support/calls.hpp"
+#include "support/machine.hpp"
 #include "support/sweeps.hpp"
 
 namespace winnow::test {
@@ -162,17 +164,69 @@ TEST_CASE("one elementwise session with changing inputs") {
   }
 }
 
-TEST_CASE("Exp, Log and Sigmoid over the whole range of float32") {
+TEST_CASE("the hand-written vector functions over the whole range of float32") {
   Array x(WINNOW_FLOAT32, {1 << 17});
   for (int64_t i = 0; i < x.count(); ++i) x.set_bits(i, i << 15 | (i * 7919 & 0x7FFF));
   const Array edges =
       float32s({10}, {0, -0.0, 1, kInfinity, -kInfinity, kNan, 88.72283, 88.72284, -103.9, 1e-45});
-  for (const char* op : {"Exp", "Log", "Sigmoid"}) {
+  for (const char* op : {"Exp", "Log", "Sigmoid", "Tanh", "Sin", "Cos"}) {
     check({.op = op, .inputs = {x}, .tolerance = elementwise_tolerance(op, WINNOW_FLOAT32)});
     check({.op = op, .inputs = {edges}, .tolerance = elementwise_tolerance(op, WINNOW_FLOAT32)});
   }
   check_gives({"Exp", {}, {float32s({3}, {0, -kInfinity, kInfinity})}},
               {float32s({3}, {1, 0, kInfinity})});
+}
+
+TEST_CASE("Sin and Cos next to their zeros") {
+  std::vector<double> angles;
+  for (int turns = -300; turns <= 300; ++turns) angles.push_back(turns * std::acos(0.0));
+  for (const char* op : {"Sin", "Cos"}) {
+    check({.op = op,
+           .inputs = {float32s({601}, angles)},
+           .tolerance = elementwise_tolerance(op, WINNOW_FLOAT32)});
+  }
+  check_gives({"Sin", {}, {float32s({2}, {0, -0.0})}}, {float32s({2}, {0, -0.0})});
+  check_gives({"Cos", {}, {float32s({1}, {0})}}, {float32s({1}, {1})});
+  check_gives({"Tanh", {}, {float32s({3}, {-0.0, 30, -kInfinity})}},
+              {float32s({3}, {-0.0, 1, -1})});
+}
+
+TEST_CASE("Pow gives the same bits whether or not its exponent is broadcast") {
+  Random random;
+  const Array x = mixed(WINNOW_FLOAT32, {3000, 1}, random);
+  const std::vector<double> exponents = {2, 3, 0.5, 1.5};
+  for (const VectorTarget& target : vector_targets()) {
+    const UsingTarget in_use(target);
+    Session session = Session::for_op(Context(1), "Pow");
+    const Array together = run(session, {x, float32s({4}, exponents)})[0];
+    for (int64_t column = 0; column < 4; ++column) {
+      Array expected(WINNOW_FLOAT32, x.shape());
+      for (int64_t i = 0; i < 3000; ++i) expected.set_bits(i, together.bits(4 * i + column));
+      const Array alone = run(session, {x, float32s({}, {exponents[column]})})[0];
+      CHECK(first_difference(alone.tensor(), reconciled(expected, alone, {})) == "");
+    }
+  }
+  const Tolerance tolerance = elementwise_tolerance("Pow", WINNOW_FLOAT32);
+  for (const Array& b : {float32s({}, {2}), float32s({}, {0.5}), int64s({}, {3})}) {
+    check({.op = "Pow", .inputs = {x, b}, .tolerance = tolerance});
+  }
+  check_gives({"Pow", {}, {float32s({2}, {-0.0, -kInfinity}), float32s({}, {0.5})}},
+              {float32s({2}, {0, kInfinity})});
+  check_gives({"Pow", {}, {int64s({4}, {3, -1, 2, 0}), int64s({4}, {39, -3, -1, 0})}},
+              {int64s({4}, {4052555153018976267, -1, 0, 1})});
+}
+
+TEST_CASE("BitShift needs a direction, and may shift every bit out") {
+  const Array a = int32s({3}, {-8, -8, 8});
+  const Array b = int32s({3}, {1, 32, -1});
+  check_gives({"BitShift", {{"direction", "left"}}, {a, b}}, {int32s({3}, {-16, 0, 0})});
+  check_gives({"BitShift", {{"direction", "right"}}, {a, b}}, {int32s({3}, {-4, -1, 0})});
+  check_refused({"BitShift", {}, {a, b}}, kInvalid, {"direction"});
+}
+
+TEST_CASE("CastLike takes only the type of its second input") {
+  check_gives({"CastLike", {}, {float32s({2}, {1.5, -7}), Array(WINNOW_INT32, {0, 3})}},
+              {int32s({2}, {1, -7})});
 }
 
 TEST_CASE("integers are exact, and wrap") {
@@ -236,9 +290,9 @@ TEST_CASE("Cast of every 16-bit float, and of the ties between them") {
   }
 }
 
-TEST_CASE("DequantizeLinear per tensor, per axis and in blocks") {
+TEST_CASE("QuantizeLinear and DequantizeLinear per tensor, per axis and in blocks") {
   Random random;
-  for (int i = random.scaled(250); i > 0; --i) {
+  for (int i = random.scaled(500); i > 0; --i) {
     const auto rank = static_cast<int>(random.between(1, 8));
     const Shape shape = random_shape(random, rank, random.size_between(1, 9000));
     const int64_t axis = random.between(0, rank - 1);
@@ -251,15 +305,43 @@ TEST_CASE("DequantizeLinear per tensor, per axis and in blocks") {
       scales[axis] = (shape[axis] + block - 1) / block;
       test.attributes.emplace_back("block_size", block);
     }
-    vary_choice(test, "output_dtype", {"float32", "float16", "bfloat16"}, random);
     const auto add = [&](winnow_dtype dtype, const Shape& own) {
       test.inputs.emplace_back(mixed(dtype, own, random), random_layout(random), random);
     };
+    if (random.one_in(2)) {
+      test.op = "QuantizeLinear";
+      add(random.pick({WINNOW_FLOAT32, WINNOW_FLOAT16, WINNOW_BFLOAT16, WINNOW_INT32}), shape);
+      add(random.pick({WINNOW_FLOAT32, WINNOW_FLOAT16, WINNOW_BFLOAT16}), scales);
+      if (random.one_in(3)) {
+        vary_choice(test, "output_dtype", {"int8", "uint8", "int16", "uint16"}, random);
+      } else {
+        add(random.pick({WINNOW_INT8, WINNOW_UINT8, WINNOW_INT16, WINNOW_UINT16}), scales);
+      }
+      check(test);
+      continue;
+    }
+    vary_choice(test, "output_dtype", {"float32", "float16", "bfloat16"}, random);
     add(random.pick({WINNOW_INT8, WINNOW_UINT8, WINNOW_INT16, WINNOW_UINT16, WINNOW_INT32}), shape);
     add(random.pick({WINNOW_FLOAT32, WINNOW_FLOAT16, WINNOW_BFLOAT16}), scales);
     if (!random.one_in(3)) add(test.inputs[0].values.dtype(), scales);
     check(test);
   }
+}
+
+TEST_CASE("QuantizeLinear rounds to even before it adds the zero point") {
+  const char* op = "QuantizeLinear";
+  const Array x = float32s({6}, {1, 3, -1, 1000, -kInfinity, kNan});
+  const Array two = float32s({}, {2});
+  const Array one = integers(WINNOW_INT8, {}, {1});
+  check_gives({op, {}, {x, two, one}}, {integers(WINNOW_INT8, {6}, {1, 3, 1, 127, -128, -128})});
+  check_gives({op, {}, {x, two}}, {integers(WINNOW_UINT8, {6}, {0, 2, 0, 255, 0, 0})});
+  check_refused({op, {{"output_dtype", "uint8"}}, {x, two, one}}, kInvalid, {"zero_point", "int8"});
+  check_refused({op, {{"output_dtype", "int64"}}, {x, two}}, kInvalid, {"int64"});
+
+  // Next to a tie, a product with the reciprocal often rounds the other way.
+  std::vector<double> ties;
+  for (int level = 0; level < 256; ++level) ties.push_back((level + 0.5) * 0.0173F);
+  check({op, {}, {float32s({256}, ties), float32s({}, {0.0173})}});
 }
 
 TEST_CASE("DequantizeLinear checks its scales") {

@@ -97,6 +97,15 @@ Case make_pad(const Problem& problem, Random& random) {
   return test;
 }
 
+Case make_trilu(const Problem& problem, Random& random) {
+  Case test = bare_case("Trilu", problem, random);
+  vary_flag(test, "upper", random);
+  const int64_t k =
+      random.one_in(8) ? random.pick<int64_t>({INT64_MIN, INT64_MAX}) : random.between(-5, 5);
+  if (!random.one_in(3)) test.inputs.emplace_back(int64s({}, {k}));
+  return test;
+}
+
 Arrays results(const char* op, const Attributes& attributes, const Arrays& inputs) {
   Session session = Session::for_op(Context(1), op, attributes);
   return run(session, inputs);
@@ -110,6 +119,7 @@ TEST_CASE("Expand: random ranks and strides") { check_each(random_problems, make
 TEST_CASE("Tile: random ranks and strides") { check_each(random_problems, make_tile); }
 TEST_CASE("Concat: random ranks and strides") { check_each(random_problems, make_concat); }
 TEST_CASE("Pad: random ranks and strides") { check_each(random_problems, make_pad); }
+TEST_CASE("Trilu: random ranks and strides") { check_each(random_problems, make_trilu); }
 TEST_CASE("Transpose: work that threads share") { check_threaded(200'000, make_transpose); }
 
 TEST_CASE("axes of length 1 come and go") {
@@ -144,6 +154,7 @@ TEST_CASE("tensors are made from parameters") {
   CHECK(results("Shape", {{"start", -2}}, {counting({2, 0, 4})}) == Arrays{int64s({2}, {0, 4})});
   CHECK(results("Shape", {{"start", 2}, {"end", 1}}, {counting({2, 3, 4})}) ==
         Arrays{int64s({0}, {})});
+  CHECK(results("Size", {}, {counting({2, 3, 4})}) == Arrays{int64s({}, {24})});
   CHECK(results("Range", {}, {int32s({}, {10}), int32s({}, {3}), int32s({}, {-3})}) ==
         Arrays{int32s({3}, {10, 7, 4})});
   CHECK(results("Range", {}, {float32s({}, {1}), float32s({}, {2}), float32s({}, {0.375})}) ==

@@ -13,32 +13,22 @@ winnow_dtype dtype_named(const std::string& name) {
   return dtype;
 }
 
-uint64_t cast_element(winnow_dtype from, winnow_dtype to, uint64_t bits) {
-  const double real = to_double(from, bits);
-  if (from == to) return bits;
-  if (to == WINNOW_BOOL) return real != 0 ? 1 : 0;
-  if (to == WINNOW_FLOAT64) return nearest(to, real);
-  if (is_float(to))
-    return nearest(to, is_float(from) ? real : static_cast<float>(wide(from, bits)));
-  if (!is_float(from)) return static_cast<uint64_t>(wide(from, bits));
-  const Wide span = Wide{1} << (8 * winnow_dtype_size(to));
-  const Wide least = is_signed_integer(to) ? -span / 2 : 0;
-  const Wide cut = std::isnan(real) ? 0 : static_cast<Wide>(std::clamp(real, -0x1p100, 0x1p100));
-  return static_cast<uint64_t>(std::clamp(cut, least, least + span - 1));
-}
-
 Arrays cast(const Call& call) {
   const winnow_dtype to = dtype_named(call.text("to", ""));
   return map(call, to,
              [&](const Elements& x) { return cast_element(call.inputs[0].dtype(), to, x[0]); });
 }
 
-// The shapes must be right.
-Arrays dequantize_linear(const Call& call) {
+Arrays cast_like(const Call& call) {
+  return cast({{{"to", winnow_dtype_name(call.inputs[1].dtype())}}, {call.inputs[0]}});
+}
+
+// Gives `function` each element with its zero point and its scale. The shapes must be right.
+Arrays with_scales(const Call& call, winnow_dtype dtype,
+                   const std::function<uint64_t(float, float, float)>& function) {
   const Array& x = call.inputs[0];
   const Array& scale = call.inputs[1];
-  const std::string asked = call.text("output_dtype", "any");
-  Array y(asked == "any" ? scale.dtype() : dtype_named(asked), x.shape());
+  Array y(dtype, x.shape());
   const Lines lines(x.shape(), scale.count() == 1 ? 0 : call.integer("axis", 1));
   const int64_t block = call.integer("block_size", 0);
   const Lines blocks(scale.shape(), block != 0 ? lines.axis : 0);
@@ -47,12 +37,31 @@ Arrays dequantize_linear(const Call& call) {
       const int64_t place =
           scale.count() == 1 ? 0 : (block != 0 ? blocks.index(line, i / block) : i);
       const auto zero = static_cast<float>(call.has_input(2) ? real_at(call.inputs[2], place) : 0);
-      const float offset = static_cast<float>(real_at(x, lines.index(line, i))) - zero;
-      const float result = offset * static_cast<float>(real_at(scale, place));
-      y.set_bits(lines.index(line, i), nearest(y.dtype(), result));
+      const auto value = static_cast<float>(real_at(x, lines.index(line, i)));
+      y.set_bits(lines.index(line, i),
+                 function(value, zero, static_cast<float>(real_at(scale, place))));
     }
   }
   return {y};
+}
+
+Arrays dequantize_linear(const Call& call) {
+  const std::string asked = call.text("output_dtype", "any");
+  const winnow_dtype dtype = asked == "any" ? call.inputs[1].dtype() : dtype_named(asked);
+  return with_scales(call, dtype, [&](float x, float zero, float scale) {
+    return nearest(dtype, (x - zero) * scale);
+  });
+}
+
+Arrays quantize_linear(const Call& call) {
+  const std::string asked = call.text("output_dtype", "any");
+  winnow_dtype dtype = call.has_input(2) ? call.inputs[2].dtype() : winnow_dtype{WINNOW_UINT8};
+  if (asked != "any") dtype = dtype_named(asked);
+  return with_scales(call, dtype, [&](float x, float zero, float scale) {
+    const double level = double{std::nearbyint(x / scale)} + zero;
+    return cast_element(WINNOW_FLOAT64, dtype,
+                        from_double(WINNOW_FLOAT64, std::isnan(level) ? -HUGE_VAL : level));
+  });
 }
 
 Arrays range(const Call& call) {
@@ -106,7 +115,46 @@ uint64_t reduce_group(const std::string& name, winnow_dtype dtype, const Element
   return best;
 }
 
-Operator reduction(const std::string& name) {
+uint64_t fold_integers(const std::string& name, winnow_dtype dtype, const Elements& group) {
+  uint64_t total = name == "Prod" ? 1 : 0;
+  for (const uint64_t bits : group) {
+    const auto x = static_cast<uint64_t>(wide(dtype, bits));
+    if (name == "Prod") total *= x;
+    if (name == "L1") total += wide(dtype, bits) < 0 ? 0 - x : x;
+    if (name == "SumSquare") total += x * x;
+  }
+  return total;
+}
+
+double log_sum_exp(const std::vector<double>& line) {
+  double shift = -HUGE_VAL;
+  for (const double x : line) shift = std::fmax(shift, x);
+  if (std::isinf(shift)) shift = 0;
+  double total = 0;
+  for (const double x : line) total += std::exp(x - shift);
+  return shift + std::log(total);
+}
+
+double fold_reals(const std::string& name, const std::vector<double>& line) {
+  if (name == "LogSumExp") return log_sum_exp(line);
+  double total = name == "Prod" ? 1 : 0;
+  for (const double x : line) {
+    if (name == "Prod") total *= x;
+    if (name == "L1") total += std::fabs(x);
+    if (name == "L2" || name == "SumSquare") total += x * x;
+    if (name == "LogSum") total += x;
+  }
+  return name == "L2" ? std::sqrt(total) : (name == "LogSum" ? std::log(total) : total);
+}
+
+uint64_t fold_group(const std::string& name, winnow_dtype dtype, const Elements& group) {
+  if (!is_float(dtype) && name != "L2") return fold_integers(name, dtype, group);
+  std::vector<double> line;
+  for (const uint64_t bits : group) line.push_back(to_double(dtype, bits));
+  return cast_element(WINNOW_FLOAT64, dtype, from_double(WINNOW_FLOAT64, fold_reals(name, line)));
+}
+
+Operator reduction(const std::string& name, decltype(&reduce_group) reduce = reduce_group) {
   return [=](const Call& call) -> Arrays {
     const Array& x = call.inputs[0];
     const Shape axes = call.list_or("axes", 1, {});
@@ -125,7 +173,7 @@ Operator reduction(const std::string& name) {
       groups[broadcast_index(kept, x.shape(), i)].push_back(x.bits(i));
     }
     for (int64_t i = 0; i < std::ssize(groups); ++i) {
-      y.set_bits(i, reduce_group(name, x.dtype(), groups[i]));
+      y.set_bits(i, reduce(name, x.dtype(), groups[i]));
     }
     return {y};
   };
@@ -170,15 +218,37 @@ Arrays softmax(const Call& call, bool logarithm) {
 
 }  // namespace
 
+uint64_t cast_element(winnow_dtype from, winnow_dtype to, uint64_t bits) {
+  const double real = to_double(from, bits);
+  if (from == to) return bits;
+  if (to == WINNOW_BOOL) return real != 0 ? 1 : 0;
+  if (to == WINNOW_FLOAT64) return nearest(to, real);
+  if (is_float(to))
+    return nearest(to, is_float(from) ? real : static_cast<float>(wide(from, bits)));
+  if (!is_float(from)) return static_cast<uint64_t>(wide(from, bits));
+  const Wide span = Wide{1} << (8 * winnow_dtype_size(to));
+  const Wide least = is_signed_integer(to) ? -span / 2 : 0;
+  const Wide cut = std::isnan(real) ? 0 : static_cast<Wide>(std::clamp(real, -0x1p100, 0x1p100));
+  return static_cast<uint64_t>(std::clamp(cut, least, least + span - 1));
+}
+
 const std::map<std::string, Operator>& arithmetic_operators() {
   static const std::map<std::string, Operator> kOperators = {
       {"Cast", cast},
+      {"CastLike", cast_like},
       {"Range", range},
       {"DequantizeLinear", dequantize_linear},
+      {"QuantizeLinear", quantize_linear},
       {"ReduceMax", reduction("max")},
       {"ReduceMin", reduction("min")},
       {"ReduceSum", reduction("sum")},
       {"ReduceMean", reduction("mean")},
+      {"ReduceProd", reduction("Prod", fold_group)},
+      {"ReduceL1", reduction("L1", fold_group)},
+      {"ReduceL2", reduction("L2", fold_group)},
+      {"ReduceSumSquare", reduction("SumSquare", fold_group)},
+      {"ReduceLogSum", reduction("LogSum", fold_group)},
+      {"ReduceLogSumExp", reduction("LogSumExp", fold_group)},
       {"CumSum", cum_sum},
       {"Softmax", [](const Call& call) { return softmax(call, false); }},
       {"LogSoftmax", [](const Call& call) { return softmax(call, true); }},

@@ -7,6 +7,8 @@
 
 namespace winnow::reference {
 
+uint64_t cast_element(winnow_dtype from, winnow_dtype to, uint64_t bits);
+
 const std::map<std::string, Operator>& arithmetic_operators();
 
 }  // namespace winnow::reference

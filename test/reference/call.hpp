@@ -62,6 +62,8 @@ Arrays split(const Call& call);
 Arrays constant(const Call& call);
 Arrays constant_of_shape(const Call& call);
 Arrays shape_of(const Call& call);
+Arrays size_of(const Call& call);
+Arrays trilu(const Call& call);
 Arrays sample(const Call& call);
 Arrays detect(const Call& call);
 Arrays resize_arg_max(const Call& call);

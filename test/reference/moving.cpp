@@ -125,6 +125,26 @@ Arrays shape_of(const Call& call) {
       {{{"starts", {call.integer("start", 0)}}, {"ends", {call.integer("end", x.rank())}}}, {all}});
 }
 
+Arrays size_of(const Call& call) {
+  return {tabulate(WINNOW_INT64, {}, [&](const Shape&) { return call.inputs[0].count(); })};
+}
+
+Arrays trilu(const Call& call) {
+  Array y = call.inputs[0];
+  require(y.rank() >= 2, "x is no matrix");
+  require(!call.has_input(1) || call.inputs[1].count() == 1, "k is no single value");
+  const double k = call.has_input(1) ? number_at(call.inputs[1], 0) : 0;
+  const bool upper = call.integer("upper", 1) != 0;
+  const int64_t rows = y.shape()[y.rank() - 2];
+  const int64_t columns = y.shape().back();
+  for (int64_t i = 0, count = y.count(); i < count; ++i) {
+    const int64_t diagonal = i % columns - i / columns % rows;
+    if (upper ? static_cast<double>(diagonal) < k : static_cast<double>(diagonal) > k)
+      y.set_bits(i, 0);
+  }
+  return {y};
+}
+
 Arrays expand(const Call& call) {
   const Array& x = call.inputs[0];
   Shape shape = call.list_parameter("shape", 1);

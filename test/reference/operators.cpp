@@ -36,6 +36,8 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"Constant", constant},
       {"ConstantOfShape", constant_of_shape},
       {"Shape", shape_of},
+      {"Size", size_of},
+      {"Trilu", trilu},
       {"Transpose", transpose},
       {"Slice", slice},
       {"Expand", expand},

@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/elementwise/map-inl.hpp"
+#include "kernels/elementwise/trigonometry-inl.hpp"
 #include "kernels/simd/exp_log-inl.hpp"
 #include "kernels/simd/remainder-inl.hpp"
 
@@ -18,6 +19,43 @@ namespace {
 struct Vectors : Loop {
   template <class T, auto kFunction>
   static constexpr ElementKernel kKernel = kMap<kFunction>;
+};
+
+// The same for float32. For each other type, one scalar loop serves all CPUs.
+struct Float32Vectors : Loop {
+  template <class T, auto kFunction>
+  static constexpr ElementKernel kKernel =
+      std::is_same_v<T, float>&& HWY_TARGET != HWY_SCALAR ? kMap<kFunction>
+                                                          : Plain::kKernel<T, kFunction>;
+};
+
+// Null for an exponent that has no vector loop.
+ElementKernel power_kernel(double exponent) {
+  if (exponent == 2) return kMap<scalar_math::square<float>>;
+  if (exponent == 3) return kMap<scalar_math::cube<float>>;
+  return exponent == 0.5 ? kMap<scalar_math::half_power<float>> : nullptr;
+}
+
+template <class T, class U>
+U exponent_of(T (*)(T, U)) {
+  return {};
+}
+
+template <auto kFunction>
+bool raise_floats(void* results, int64_t count, const void* a, const void* b, const void*) {
+  using U = decltype(exponent_of(kFunction));
+  const ElementKernel fast = count > 0 ? power_kernel(static_cast<double>(load<U>(b))) : nullptr;
+  const bool has_one_exponent =
+      fast != nullptr &&
+      std::memcmp(b, static_cast<const U*>(b) + 1, static_cast<size_t>(count - 1) * sizeof(U)) == 0;
+  return (has_one_exponent ? fast : PlainMap<kFunction>::run)(results, count, a, b, nullptr);
+}
+
+// float32 has vector loops for the common exponents.
+struct Powers : Loop {
+  template <class T, auto kFunction>
+  static constexpr ElementKernel kKernel =
+      std::is_same_v<T, float> ? raise_floats<kFunction> : Plain::kKernel<T, kFunction>;
 };
 
 // The expression only moves elements, so one kernel serves all types of a width.
@@ -63,7 +101,7 @@ template <Floats (*kOfVector)(Floats)>
 struct ByHand : Loop {
   template <class T, auto kFunction>
   static constexpr ElementKernel kKernel =
-      std::is_same_v<T, float> ? map_floats<kOfVector> : kMap<kFunction>;
+      std::is_same_v<T, float> ? map_floats<kOfVector> : Plain::kKernel<T, kFunction>;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "kernels/elementwise/element_kernel.hpp"
+#include "kernels/elementwise/scalar_math.hpp"
 #include "kernels/simd/without_sve.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,20 +26,6 @@ namespace {
 template <class To, class From>
 HWY_INLINE To reinterpret(From value) {
   return __builtin_bit_cast(To, value);
-}
-
-template <class From, class To>
-HWY_INLINE To convert(From value) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-    using Limits = std::numeric_limits<To>;
-    constexpr auto kLeast = static_cast<From>(Limits::min());
-    constexpr From kBeyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
-    const From raised = value < kLeast ? kLeast : value;
-    const auto cut = static_cast<To>(value < kBeyond ? raised : From{0});
-    return value >= kBeyond ? Limits::max() : cut;
-  } else {
-    return static_cast<To>(value);
-  }
 }
 
 template <class From, class To>
@@ -115,7 +102,7 @@ bool copy(void* results, int64_t count, const void* source, const void*, const v
 }
 
 template <class From, class To>
-constexpr ElementKernel kConvert = kMap<convert<From, To>, kIsCommon<To>>;
+constexpr ElementKernel kConvert = kMap<scalar_math::convert<From, To>, kIsCommon<To>>;
 
 template <class From, class Signed>
 ElementKernel to_integer(DType to) {

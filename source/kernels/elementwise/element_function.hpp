@@ -15,12 +15,22 @@ inline constexpr uint32_t kBool = type_bit(WINNOW_BOOL);
 inline constexpr winnow_port kNumber[] = {{"x", 0, kNumericTypes}};
 inline constexpr winnow_port kFloat[] = {{"x", 0, kFloatTypes}};
 inline constexpr winnow_port kFloat32[] = {{"x", 0, type_bit(WINNOW_FLOAT32)}};
+inline constexpr winnow_port kSigned[] = {{"x", 0, kFloatTypes | kSignedTypes}};
+inline constexpr winnow_port kInteger[] = {{"x", 0, kIntegerTypes}};
 inline constexpr winnow_port kTruth[] = {{"x", 0, kBool}};
 inline constexpr winnow_port kAnyPair[] = {{"a", kShared}, {"b", kShared}};
 inline constexpr winnow_port kNumbers[] = {{"a", kShared, kNumericTypes},
                                            {"b", kShared, kNumericTypes}};
+inline constexpr winnow_port kIntegers[] = {{"a", kShared, kIntegerTypes},
+                                            {"b", kShared, kIntegerTypes}};
+inline constexpr winnow_port kSloped[] = {{"x", kShared, kNumericTypes},
+                                          {"slope", kShared, kNumericTypes}};
+inline constexpr winnow_port kPower[] = {
+    {"a", 0, kFloatTypes | type_bit(WINNOW_INT32) | type_bit(WINNOW_INT64)},
+    {"b", 0, kNumericTypes}};
 inline constexpr winnow_port kTruths[] = {{"a", 0, kBool}, {"b", 0, kBool}};
 inline constexpr winnow_port kMany[] = {{"x", kShared | WINNOW_PORT_VARIADIC}};
+inline constexpr winnow_port kManyFloats[] = {{"x", kShared | WINNOW_PORT_VARIADIC, kFloatTypes}};
 inline constexpr winnow_port kBounded[] = {{"x", kShared},
                                            {"min", kShared | WINNOW_PORT_OPTIONAL},
                                            {"max", kShared | WINNOW_PORT_OPTIONAL}};

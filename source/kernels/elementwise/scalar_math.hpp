@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <numbers>
 
 namespace winnow::internal::scalar_math {
 
@@ -118,6 +120,111 @@ HWY_INLINE bool logical_or(T a, T b) {
 template <class T>
 HWY_INLINE bool logical_not(T a) {
   return a == 0;
+}
+
+// A float saturates to an integer, and NaN gives 0.
+template <class From, class To>
+HWY_INLINE To convert(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<To>;
+    constexpr auto kLeast = static_cast<From>(Limits::min());
+    constexpr From kBeyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
+    const From raised = value < kLeast ? kLeast : value;
+    const auto cut = static_cast<To>(value < kBeyond ? raised : From{0});
+    return value >= kBeyond ? Limits::max() : cut;
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+// NaN gives the least value.
+template <class To>
+HWY_INLINE To quantize(float x, float zero, float scale) {
+  constexpr float kLeast = std::numeric_limits<To>::min();
+  constexpr float kMost = std::numeric_limits<To>::max();
+  const float level = std::nearbyint(x / scale) + zero;
+  const float raised = level > kLeast ? level : kLeast;
+  return static_cast<To>(static_cast<int32_t>(raised < kMost ? raised : kMost));
+}
+
+template <class T>
+HWY_INLINE T sign(T a) {
+  const T of_number = is_negative(a) ? static_cast<T>(-1) : (a > 0 ? T{1} : T{0});
+  return is_nan(a) ? a : of_number;
+}
+
+// A count that is negative, or past the width, shifts every bit out.
+template <class T>
+HWY_INLINE T shift(T a, T count, bool left) {
+  if (wrapping(count) >= 8 * sizeof(T)) return !left && is_negative(a) ? static_cast<T>(-1) : 0;
+  return left ? static_cast<T>(wrapping(a) << count) : a >> count;
+}
+
+template <class T>
+HWY_INLINE T square(T a) {
+  return a * a;
+}
+
+template <class T>
+HWY_INLINE T cube(T a) {
+  return a * a * a;
+}
+
+// A power of 0.5 differs from a square root at -0 and -inf.
+template <class T>
+HWY_INLINE T half_power(T a) {
+  return std::sqrt(a == -std::numeric_limits<T>::infinity() ? -a : a + 0);
+}
+
+// The product wraps. A negative exponent gives a fraction, which is cut toward zero.
+template <class T, class U>
+HWY_INLINE T integer_power(T base, U exponent) {
+  if (is_negative(exponent) && base != 1 && base != -1) return 0;
+  T result = 1;
+  for (auto bits = wrapping(exponent); bits != 0; bits >>= 1, base = multiply(base, base)) {
+    if ((bits & 1) != 0) result = multiply(result, base);
+  }
+  return result;
+}
+
+// The exponents that have vector loops take the same steps here, so that a result is the same
+// whether or not its exponent is broadcast.
+template <class T, class U>
+HWY_INLINE T power(T a, U b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (b == 2) return square(a);
+    if (b == 3) return cube(a);
+    return static_cast<double>(b) == 0.5 ? half_power(a) : static_cast<T>(std::pow(a, b));
+  } else if constexpr (std::is_floating_point_v<U>) {
+    return convert<double, T>(std::pow(static_cast<double>(a), static_cast<double>(b)));
+  } else {
+    return integer_power(a, b);
+  }
+}
+
+template <class T>
+HWY_INLINE T leaky(T x, T slope) {
+  return is_negative(x) ? multiply(x, slope) : x;
+}
+
+template <class T>
+HWY_INLINE T hard_sigmoid(T x, T alpha, T beta) {
+  const T line = alpha * x + beta;
+  const T raised = line < 0 ? 0 : line;
+  return raised > 1 ? 1 : raised;
+}
+
+// These activations work in float64, since an exponential magnifies the rounding of its argument.
+inline double elu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; }
+inline double celu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x / alpha) : x; }
+inline double swish(double x, double alpha) { return x / (1 + std::exp(-alpha * x)); }
+inline double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::fabs(x))); }
+
+// Both forms avoid the sum with 1, which would cancel for a negative x.
+inline double gelu(double x, bool by_tanh) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  if (by_tanh) return swish(x, 2 * sqrt2 * inv_sqrtpi * (1 + 0.044715 * x * x));
+  return 0.5 * std::erfc(-x / sqrt2) * x;
 }
 
 }  // namespace winnow::internal::scalar_math

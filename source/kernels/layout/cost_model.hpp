@@ -92,8 +92,16 @@ inline double accumulate(int64_t elements, bool is_sum) {
   return real(elements) * (is_sum ? 0.08 : 0.3);
 }
 
-// Per element, since ElementwisePlan multiplies it by the count.
-inline constexpr double kDequantizeElement = 0.15;
+inline double fold(int64_t elements, int64_t lines) {
+  return 1.5 * real(elements) + 3 * real(lines);
+}
+
+// These are per element, since ElementwisePlan multiplies them by the count.
+inline constexpr double kCastElement = 0.15;
+inline constexpr double kQuantizationElement = 0.15;
+inline double function_element(int item_size, bool in_vectors) {
+  return in_vectors ? 0.04 * item_size : 1;
+}
 
 // Each row is found through `coordinates` indices.
 inline double gather_scatter(double rows, int coordinates, int64_t row_length, int item_size,

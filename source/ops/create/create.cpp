@@ -1,4 +1,4 @@
-// Constant, ConstantOfShape, Shape and Range, as in ONNX.
+// Constant, ConstantOfShape, Shape, Size and Range, as in ONNX.
 #include <cmath>
 
 #include "core/stored_tensor.hpp"
@@ -78,6 +78,14 @@ class ShapeOf final : public Execution {
   const schema::Shape& attributes_;
   int64_t first_ = 0;
   int64_t count_ = 0;
+};
+
+class Size final : public Execution {
+ public:
+  explicit Size(const schema::Size& /*attributes*/) {}
+
+  void resize(Call& call) override { call.set_output(0, WINNOW_INT64, {}); }
+  void execute(Call& call) override { store<int64_t>(call.input(0).count(), call.output(0)); }
 };
 
 class Range final : public Execution {
@@ -175,6 +183,11 @@ BuiltIn define<schema::ConstantOfShape>() {
 template <>
 BuiltIn define<schema::Shape>() {
   return built_in<schema::Shape, ShapeOf>(kX, kOutputs, {.reads_only_shapes = true});
+}
+
+template <>
+BuiltIn define<schema::Size>() {
+  return built_in<schema::Size, Size>(kX, kOutputs, {.reads_only_shapes = true});
 }
 
 template <>

@@ -1,6 +1,7 @@
 #include "ops/math/element_step.hpp"
 
 #include "kernels/elementwise/element_function.hpp"
+#include "kernels/layout/cost_model.hpp"
 #include "ops/arguments.hpp"
 
 namespace winnow::internal {
@@ -21,6 +22,13 @@ struct Row {
 template <class... Values>
 std::array<double, kOutput - 1> as_constants(Values... values) {
   return {static_cast<double>(values)...};
+}
+
+// For an attribute that has no default.
+template <class Value>
+Value required(flatbuffers::Optional<Value> attribute, const char* name) {
+  if (!attribute.has_value()) reject("%s is missing", name);
+  return *attribute;
 }
 
 // Naming the kernels of an operator that the build leaves out would link them.
@@ -66,14 +74,17 @@ ElementStep cast_step(DType from, DType to) {
   if (!is_element_type(to)) reject("to must name an element type");
   const DType source = conversion_kernel(from, to) != nullptr ? from : working_type(from);
   const DType result = conversion_kernel(source, to) != nullptr ? to : DType{WINNOW_FLOAT32};
-  return {{conversion_kernel(source, result), {{{from, source}, {}, {}, {to, result}}}, 0.15}, 1};
+  return {{conversion_kernel(source, result),
+           {{{from, source}, {}, {}, {to, result}}},
+           cost::kCastElement},
+          1};
 }
 
 double nanoseconds_of(const ElementFunction& function, DType working) {
   const int size = element_size(working);
   const bool is_scalar =
       function.is_plain || working == WINNOW_FLOAT64 || (function.divides && size == 8);
-  return is_scalar ? 1 : 0.04 * size;
+  return cost::function_element(size, !is_scalar);
 }
 
 // Completes a step whose ports are known.
@@ -108,6 +119,7 @@ ElementStep element_step(const schema::Op& op, std::span<const DType> types) {
   if (const schema::Cast* cast = op.op_as_Cast()) {
     return cast_step(types[0], static_cast<DType>(cast->to().value_or(schema::DType::any)));
   }
+  if (op.op_type() == Tag::CastLike) return cast_step(types[0], types[1]);
   const Row row = row_of(op);
   ElementStep step;
   step.folds = (row.ports.back().flags & WINNOW_PORT_VARIADIC) != 0;

@@ -32,9 +32,9 @@ struct ElementStep {
   bool takes_count = false;
 };
 
-// `op` is an operator of this build with OpTraits::is_elementwise. `types` are those of its inputs,
-// which its ports take, with WINNOW_NONE for one that is left out. Only the first three matter.
-// Fails if an attribute is wrong.
+// `op` is an operator of this build with OpTraits::is_elementwise, or CastLike. `types` are those
+// of its inputs, which its ports take, with WINNOW_NONE for one that is left out. Only the first
+// three matter. Fails if an attribute is wrong.
 ElementStep element_step(const schema::Op& op, std::span<const DType> types);
 
 }  // namespace winnow::internal

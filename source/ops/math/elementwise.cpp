@@ -1,4 +1,5 @@
-// The operators of kernels/elementwise/operator_table.inc, and Cast. They broadcast as in ONNX.
+// The operators of kernels/elementwise/operator_table.inc, which broadcast as in ONNX, and the
+// casts.
 #include "base/arithmetic.hpp"
 #include "kernels/elementwise/element_function.hpp"
 #include "ops/arguments.hpp"
@@ -33,7 +34,8 @@ class Elementwise final : public Execution {
     std::array<DType, kOutput> types{};
     for (size_t i = 0; i < call.input_count(); ++i) {
       if (!call.has_input(i)) continue;
-      shape = broadcast(shape, call.input(i).shape);
+      const bool gives_only_type = i == 1 && op_.op_type() == schema::Parameters::CastLike;
+      if (!gives_only_type) shape = broadcast(shape, call.input(i).shape);
       if (i < types.size()) types[i] = call.input(i).dtype;
     }
     step_ = element_step(op_, types);
@@ -112,6 +114,7 @@ Owned<Execution> create(const schema::Op& op, const Allocator& allocator) {
 }
 
 constexpr winnow_port kCastInputs[] = {{"x"}};
+constexpr winnow_port kCastLikeInputs[] = {{"x"}, {"like"}};
 constexpr winnow_port kOutputs[] = {{"y"}};
 
 BuiltIn elementwise(schema::Parameters tag, std::span<const winnow_port> inputs,
@@ -132,6 +135,12 @@ BuiltIn elementwise(schema::Parameters tag, std::span<const winnow_port> inputs,
 template <>
 BuiltIn define<schema::Cast>() {
   return elementwise(schema::Parameters::Cast, kCastInputs);
+}
+
+// It lacks the trait is_elementwise, since its second input does not broadcast.
+template <>
+BuiltIn define<schema::CastLike>() {
+  return {schema::Parameters::CastLike, kCastLikeInputs, kOutputs, {}, create};
 }
 
 }  // namespace winnow::internal

@@ -1,4 +1,4 @@
-// DequantizeLinear, as in ONNX.
+// QuantizeLinear and DequantizeLinear, as in ONNX.
 #include "base/arithmetic.hpp"
 #include "kernels/elementwise/element_function.hpp"
 #include "kernels/elementwise/elementwise_plan.hpp"
@@ -14,36 +14,73 @@ enum Operand : size_t { kValues, kZeros, kScales, kResults };
 
 constexpr int32_t kZero = 0;
 
-class DequantizeLinear final : public Execution {
+// What one of the two operators computes, with the types of its node.
+struct Conversion {
+  const ElementFunction& function;
+  DType zero_point;
+  ElementwisePlan::Types result;
+};
+
+Conversion dequantizing(const Call& call, DType asked) {
+  const DType dtype = asked == WINNOW_NONE ? call.input(kScale).dtype : asked;
+  if (working_type(dtype) != WINNOW_FLOAT32) {
+    reject("output_dtype = %s must be float32, float16 or bfloat16", dtype_name(dtype));
+  }
+  return {element_functions::kDequantize, call.input(kX).dtype, {dtype, WINNOW_FLOAT32}};
+}
+
+const ElementFunction& quantizer(DType dtype) {
+  if (dtype == WINNOW_INT8) return element_functions::kQuantizeInt8;
+  if (dtype == WINNOW_UINT8) return element_functions::kQuantizeUint8;
+  if (dtype == WINNOW_INT16) return element_functions::kQuantizeInt16;
+  if (dtype == WINNOW_UINT16) return element_functions::kQuantizeUint16;
+  reject("output_dtype = %s must be int8, uint8, int16 or uint16", dtype_name(dtype));
+}
+
+Conversion quantizing(const Call& call, DType asked) {
+  DType dtype = asked == WINNOW_NONE ? DType{WINNOW_UINT8} : asked;
+  if (call.has_input(kZeroPoint)) dtype = call.input(kZeroPoint).dtype;
+  if (asked != WINNOW_NONE && asked != dtype) {
+    reject("output_dtype = %s must be the type of zero_point, %s", dtype_name(asked),
+           dtype_name(dtype));
+  }
+  return {quantizer(dtype), dtype, {dtype, dtype}};
+}
+
+struct Settings {
+  Conversion (*conversion)(const Call& call, DType asked);
+  int64_t axis;
+  int64_t block_size;
+  DType output_dtype;
+};
+
+// Brings each element together with its scale and its zero point.
+class Quantization final : public Execution {
  public:
-  explicit DequantizeLinear(const schema::DequantizeLinear& attributes) : attributes_(attributes) {}
+  explicit Quantization(const Settings& settings) : settings_(settings) {}
 
   void resize(Call& call) override {
     const Tensor& x = call.input(kX);
     const Tensor& scale = call.input(kScale);
     const Tensor* zero_point = call.has_input(kZeroPoint) ? &call.input(kZeroPoint) : nullptr;
-    const auto asked = static_cast<DType>(attributes_.output_dtype());
-    const DType dtype = asked == WINNOW_NONE ? scale.dtype : asked;
-    if (working_type(dtype) != WINNOW_FLOAT32) {
-      reject("output_dtype = %s must be float32, float16 or bfloat16", dtype_name(dtype));
-    }
+    const Conversion conversion = settings_.conversion(call, settings_.output_dtype);
     if (zero_point != nullptr && zero_point->shape != scale.shape &&
         (zero_point->count() != 1 || scale.count() != 1)) {
       reject("zero_point has the shape %s, but scale has %s", describe(zero_point->shape).c_str(),
              describe(scale.shape).c_str());
     }
     const int axis = checked_scale_axis(x, scale);
-    call.set_output(0, dtype, x.shape);
+    call.set_output(0, conversion.result.stored, x.shape);
     loop_.reset();
     last_block_.reset();
     if (x.count() == 0) return;
 
     const auto floats = [](DType stored) { return ElementwisePlan::Types{stored, WINNOW_FLOAT32}; };
     const ElementwisePlan::Recipe recipe{
-        element_functions::kDequantize.kernel(WINNOW_FLOAT32, WINNOW_FLOAT32),
-        {floats(x.dtype), floats(x.dtype), floats(scale.dtype), floats(dtype)},
-        cost::kDequantizeElement};
-    if (axis >= 0 && attributes_.block_size() != 0) {
+        conversion.function.kernel(WINNOW_FLOAT32, WINNOW_FLOAT32),
+        {floats(x.dtype), floats(conversion.zero_point), floats(scale.dtype), conversion.result},
+        cost::kQuantizationElement};
+    if (axis >= 0 && settings_.block_size != 0) {
       plan_blocks(ElementwisePlan::axes_for(x.shape, {&x, zero_point, &scale}), axis, recipe, call);
       return;
     }
@@ -72,10 +109,10 @@ class DequantizeLinear final : public Execution {
  private:
   // The axis along which the scale varies, or -1 if there is only one scale.
   int checked_scale_axis(const Tensor& x, const Tensor& scale) const {
-    const int64_t block_size = attributes_.block_size();
+    const int64_t block_size = settings_.block_size;
     if (block_size < 0) reject("block_size = %" PRId64 " is negative", block_size);
     if (scale.count() == 1 && (block_size == 0 || x.rank() == 0)) return -1;
-    const int axis = checked_axis(attributes_.axis(), x.rank());
+    const int axis = checked_axis(settings_.axis, x.rank());
     Shape expected{axis_length(x, axis)};
     if (block_size != 0 && x.rank() != 0) {
       expected = x.shape;
@@ -99,7 +136,7 @@ class DequantizeLinear final : public Execution {
     ElementwisePlan::Axis& blocks = axes[axis];
     ElementwisePlan::Axis& within_block = axes[axis + 1];
     const int64_t length = blocks.extent;
-    within_block.extent = std::min(attributes_.block_size(), length);
+    within_block.extent = std::min(settings_.block_size, length);
     within_block.strides[kZeros] = within_block.strides[kScales] = 0;
     blocks.extent = length / within_block.extent;
     blocks.strides[kValues] *= within_block.extent;
@@ -115,26 +152,46 @@ class DequantizeLinear final : public Execution {
     last_block_.emplace(axes, recipe, call.executor());
   }
 
-  const schema::DequantizeLinear& attributes_;
+  Settings settings_;
   std::optional<ElementwisePlan> loop_;
   std::optional<ElementwisePlan> last_block_;
   ElementwisePlan::Operands<int64_t> last_offsets_{};  // in bytes
 };
 
-constexpr uint32_t kQuantized = type_bit(WINNOW_INT8) | type_bit(WINNOW_UINT8) |
-                                type_bit(WINNOW_INT16) | type_bit(WINNOW_UINT16) |
-                                type_bit(WINNOW_INT32);
-constexpr winnow_port kInputs[] = {
+constexpr uint32_t kLevels = type_bit(WINNOW_INT8) | type_bit(WINNOW_UINT8) |
+                             type_bit(WINNOW_INT16) | type_bit(WINNOW_UINT16);
+constexpr uint32_t kQuantized = kLevels | type_bit(WINNOW_INT32);
+constexpr uint32_t kReals = kFloatTypes & ~type_bit(WINNOW_FLOAT64);
+constexpr winnow_port kDequantizeInputs[] = {
     {"x", WINNOW_PORT_SHARED_TYPE, kQuantized},
-    {"scale", 0, kFloatTypes & ~type_bit(WINNOW_FLOAT64)},
+    {"scale", 0, kReals},
     {"zero_point", WINNOW_PORT_SHARED_TYPE | WINNOW_PORT_OPTIONAL, kQuantized}};
+constexpr winnow_port kQuantizeInputs[] = {{"x", 0, kReals | type_bit(WINNOW_INT32)},
+                                           {"scale", 0, kReals},
+                                           {"zero_point", WINNOW_PORT_OPTIONAL, kLevels}};
 constexpr winnow_port kOutputs[] = {{"y"}};
+
+template <class Attributes, auto kConversion>
+BuiltIn quantization(std::span<const winnow_port> inputs) {
+  const auto create = [](const schema::Op& op, const Allocator& allocator) -> Owned<Execution> {
+    const auto& given = *static_cast<const Attributes*>(op.op());
+    const Settings settings{kConversion, given.axis(), given.block_size(),
+                            static_cast<DType>(given.output_dtype())};
+    return make_owned<Quantization>(allocator, settings);
+  };
+  return {schema::ParametersTraits<Attributes>::enum_value, inputs, kOutputs, {}, create};
+}
 
 }  // namespace
 
 template <>
 BuiltIn define<schema::DequantizeLinear>() {
-  return built_in<schema::DequantizeLinear, DequantizeLinear>(kInputs, kOutputs);
+  return quantization<schema::DequantizeLinear, dequantizing>(kDequantizeInputs);
+}
+
+template <>
+BuiltIn define<schema::QuantizeLinear>() {
+  return quantization<schema::QuantizeLinear, quantizing>(kQuantizeInputs);
 }
 
 }  // namespace winnow::internal
