@@ -10,6 +10,7 @@ add_library(winnow_reference STATIC
   reference/element.cpp
   reference/elementwise.cpp
   reference/fused.cpp
+  reference/mat_mul.cpp
   reference/moving.cpp
   reference/numbers.cpp
   reference/gathering.cpp
@@ -17,6 +18,7 @@ add_library(winnow_reference STATIC
   reference/operators.cpp
   reference/searching.cpp
   reference/selection.cpp
+  reference/spatial.cpp
   reference/suppression.cpp
   reference/views.cpp)
 winnow_target_defaults(winnow_reference)
@@ -43,6 +45,7 @@ target_compile_options(winnow_test_data PRIVATE $<$<CONFIG:Release>:-O2>)
 # The rest spends no time of its own, and builds several times faster unoptimised.
 add_library(winnow_generated STATIC
   generated/choices.cpp
+  generated/decoding_recipes.cpp
   generated/draft.cpp
   generated/graph_case.cpp
   generated/judgement.cpp
@@ -68,6 +71,7 @@ add_executable(winnow_tests
   ops/along_axes_test.cpp
   ops/arg_extreme_test.cpp
   ops/control_test.cpp
+  ops/decoding_test.cpp
   ops/elementwise_test.cpp
   ops/gather_scatter_test.cpp
   ops/kth_value_test.cpp

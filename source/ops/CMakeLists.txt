@@ -59,6 +59,10 @@ winnow_operators(ReduceMax ReduceMin ReduceSum ReduceMean
   FILES math/reduce.cpp KERNELS accumulate arg_max)
 winnow_operators(CumSum Softmax LogSoftmax FILES math/accumulate.cpp KERNELS accumulate)
 
+winnow_operators(MatMul FILES math/mat_mul.cpp KERNELS matrix)
+winnow_operators(Resize FILES spatial/resize.cpp KERNELS resize)
+winnow_operators(MaxPool KeepPeaks FILES spatial/max_pool.cpp KERNELS pool)
+
 winnow_operators(Sample FILES fused/sample.cpp KERNELS sampling)
 winnow_operators(Detect FILES fused/detect.cpp KERNELS detection)
 winnow_operators(ResizeArgMax FILES fused/resize_arg_max.cpp KERNELS resize)

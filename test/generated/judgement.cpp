@@ -37,6 +37,14 @@ Judgement of_resize(const reference::Call& call, const Shape& resized) {
   return {doubles && call.integer("align_corners", 0) == 0 && has_small_integers(call.inputs[0])};
 }
 
+// A position that is rounded to float32 moves a blend, and may tip an integer's rounding.
+Judgement of_linear_resize(const Array& x) {
+  if (!reference::is_float(x.dtype())) return {false};
+  Tolerance tolerance = last_places(x.dtype(), 1);
+  tolerance.absolute += 1e-4 + 1e-5 * static_cast<double>(x.count());
+  return {has_small_integers(x), tolerance};
+}
+
 Judgement of_floats(const std::string& op, const reference::Call& call, winnow_dtype dtype) {
   if (reference::elementwise_rows().contains(op)) {
     const reference::ElementwiseRow& row = reference::elementwise_rows().at(op);
@@ -44,6 +52,9 @@ Judgement of_floats(const std::string& op, const reference::Call& call, winnow_d
     const Tolerance tolerance = elementwise_tolerance(op, dtype);
     return row.last_places != 0 ? rounded(true, tolerance) : Judgement{true, tolerance};
   }
+  if (is_among(op, {"MaxPool", "KeepPeaks"})) return {true, Tolerance{}};
+  if (op == "MatMul")
+    return {has_small_integers(call.inputs[0]) && has_small_integers(call.inputs[1])};
   if (op.ends_with("Softmax")) return of_softmax(call.inputs[0]);
   if (op == "ReduceLogSumExp" || (op == "ReduceL2" && dtype == WINNOW_FLOAT64)) {
     return of_softmax(call.inputs[0]);
@@ -68,6 +79,7 @@ Judgement judgement_of(const Draft& draft, const Arrays& outputs) {
   if (op == "TopK") return {.is_repeatable = call.integer("sorted", 1) != 0};
   if (op == "Sample") return {call.real("temperature", 2) == 0.0};
   if (op == "ResizeArgMax") return of_resize(call, outputs[0].shape());
+  if (op == "Resize" && call.text("mode", "") == "linear") return of_linear_resize(draft.inputs[0]);
   if (op == "SearchSorted") {
     const bool is_sorted = reference::run("Sort", {}, {draft.inputs[0]})[0] == draft.inputs[0];
     return {.compares_values = is_sorted, .is_repeatable = is_sorted};

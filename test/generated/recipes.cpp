@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "generated/decoding_recipes.hpp"
 #include "generated/draft.hpp"
 #include "generated/subgraphs.hpp"
 #include "reference/elementwise.hpp"
@@ -440,6 +441,10 @@ Recipes all_recipes() {
       {"Loop", loop},
       {"Sample", sample},
       {"Detect", detect},
+      {"Resize", resize_recipe},
+      {"MaxPool", max_pool_recipe},
+      {"KeepPeaks", keep_peaks_recipe},
+      {"MatMul", mat_mul_recipe},
       {"ResizeArgMax", resize_arg_max},
       {"CtcGreedy", ctc_greedy}};
   const auto share = [&](void (*recipe)(Draft&), std::initializer_list<const char*> ops) {

@@ -26,12 +26,13 @@ Array minus_ones(const Shape& shape) {
 
 // The two elements of an axis that an output place lies between, and the second one's share.
 struct Between {
-  Between(int64_t place, int64_t source, int64_t output, bool aligns) {
+  Between(int64_t place, int64_t source, int64_t output, bool aligns, bool is_asymmetric) {
     const auto at = static_cast<double>(place);
     const double exact =
-        aligns ? at * static_cast<double>(source - 1) /
-                     static_cast<double>(std::max<int64_t>(output - 1, 1))
-               : (at + 0.5) * static_cast<double>(source) / static_cast<double>(output) - 0.5;
+        is_asymmetric ? at * static_cast<double>(source) / static_cast<double>(output)
+        : aligns      ? at * static_cast<double>(source - 1) /
+                       static_cast<double>(std::max<int64_t>(output - 1, 1))
+                 : (at + 0.5) * static_cast<double>(source) / static_cast<double>(output) - 0.5;
     first = static_cast<int64_t>(std::max(exact, 0.0));
     second = std::min(first + 1, source - 1);
     share = std::max(exact, 0.0) - static_cast<double>(first);
@@ -162,11 +163,13 @@ Arrays resize_arg_max(const Call& call) {
   const Shape& shape = x.shape();
   const Shape size = call.list_parameter("size", 1);
   const bool aligns = call.integer("align_corners", 0) != 0;
+  const bool is_asymmetric = call.integer("asymmetric", 0) != 0;
+  require(!aligns || !is_asymmetric, "two conventions are set");
   require(x.count() > 0 || shape[0] * size[0] * size[1] == 0, "there is nothing to resize");
   Array resized(WINNOW_FLOAT64, {shape[0], shape[1], size[0], size[1]});
   for (int64_t index = 0, count = resized.count(); index < count; ++index) {
-    const Between across(index % size[1], shape[3], size[1], aligns);
-    const Between down(index / size[1] % size[0], shape[2], size[0], aligns);
+    const Between across(index % size[1], shape[3], size[1], aligns, is_asymmetric);
+    const Between down(index / size[1] % size[0], shape[2], size[0], aligns, is_asymmetric);
     const auto in_row = [&](int64_t row) {
       const int64_t first = (index / size[1] / size[0] * shape[2] + row) * shape[3];
       return number_at(x, first + across.first) * (1 - across.share) +

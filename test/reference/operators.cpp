@@ -24,6 +24,10 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"UnravelIndex", unravel_index},
       {"Sample", sample},
       {"Detect", detect},
+      {"Resize", resize},
+      {"MaxPool", max_pool},
+      {"KeepPeaks", keep_peaks},
+      {"MatMul", mat_mul},
       {"ResizeArgMax", resize_arg_max},
       {"CtcGreedy", ctc_greedy},
 

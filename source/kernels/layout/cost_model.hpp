@@ -126,6 +126,20 @@ inline double unravel(int64_t indices, int rank, int item_size, bool in_vectors,
   return (per_coordinate * (rank + 1) + (is_dense ? 0 : 0.4)) * real(indices);
 }
 
+// One product, with vectors along its rows. A transposed one moves its right factor and its result
+// across.
+inline double mat_mul(int64_t rows, int64_t depth, int64_t columns, int64_t lanes,
+                      bool is_transposed) {
+  const double vectors = real((columns - 1) / lanes + 1);
+  const double moving = real(columns) * (0.08 * real(depth) + (rows > 1 ? 0.5 * real(rows) : 0));
+  return 0.25 * real(rows) * real(depth) * vectors + (is_transposed ? moving : 0);
+}
+
+inline double max_pool(int64_t rows, int64_t width, int64_t window_height, int64_t window_width) {
+  return real(rows) * (30 + 0.05 * real(width) * (real(window_height) + real(window_width)));
+}
+
+inline double resize(int64_t elements) { return 0.3 * real(elements); }
 inline double resize_arg_max(int64_t pixels, int64_t classes) {
   return 0.1 * real(classes) * real(pixels);
 }

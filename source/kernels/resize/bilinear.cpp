@@ -4,11 +4,18 @@
 #define HWY_TARGET_INCLUDE "kernels/resize/bilinear.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd/vector-inl.hpp"
+#include "kernels/simd/cover-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winnow::internal::HWY_NAMESPACE {
 namespace {
+
+// Resize and ResizeArgMax both blend rows here, so that they agree in every bit.
+template <class Vector, class T>
+HWY_INLINE Vector blend_of(Vector a, Vector b, T weight) {
+  const hn::DFromV<Vector> tag;
+  return hn::MulAdd(a, hn::Set(tag, 1 - weight), hn::Mul(b, hn::Set(tag, weight)));
+}
 
 void stretch(const float* sources, int64_t source_pitch, const Bilinear::Neighbours& neighbours,
              int64_t classes, int64_t pitch, float* stretched) {
@@ -46,8 +53,8 @@ void best_of_blends(const float* a, const float* b, float weight, int64_t classe
   const Tag<int32_t> label_tag;
   for (int64_t i = 0; i < pitch; i += lane_count<float>()) {
     const auto blend = [&](int64_t label) WINNOW_INLINE_LAMBDA {
-      return hn::MulAdd(load_vector<float>(a, label * pitch + i), splat(1 - weight),
-                        hn::Mul(load_vector<float>(b, label * pitch + i), splat(weight)));
+      return blend_of(load_vector<float>(a, label * pitch + i),
+                      load_vector<float>(b, label * pitch + i), weight);
     };
     auto best = blend(0);
     auto sum = best;
@@ -71,7 +78,45 @@ void best_of_blends(const float* a, const float* b, float weight, int64_t classe
   }
 }
 
+template <class T>
+void blend_rows(const void* a, const void* b, double weight, int64_t count, void* target) {
+  cover<T>(count, [=](auto tag, int64_t i) WINNOW_INLINE_LAMBDA {
+    const auto blended =
+        blend_of(hn::LoadU(tag, static_cast<const T*>(a) + i),
+                 hn::LoadU(tag, static_cast<const T*>(b) + i), static_cast<T>(weight));
+    hn::StoreU(blended, tag, static_cast<T*>(target) + i);
+  });
+}
+
+// What a pixel writes past its end, the next overwrites.
+template <class T>
+void blend_pixels(const void* sources, const int32_t* before, const int32_t* after,
+                  const double* weights, int64_t pixels, int64_t channels, void* target) {
+  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    const int64_t a = before[pixel] * channels;
+    const int64_t b = after[pixel] * channels;
+    const auto weight = static_cast<T>(weights[pixel]);
+    for (int64_t i = 0; i < channels; i += lane_count<T>()) {
+      store_vector<T>(
+          blend_of(load_vector<T>(sources, a + i), load_vector<T>(sources, b + i), weight), target,
+          pixel * channels + i);
+    }
+  }
+}
+
+void round_to_even(const void* reals, int64_t count, void* target) {
+  cover<float>(count, [=](auto tag, int64_t i) WINNOW_INLINE_LAMBDA {
+    hn::StoreU(hn::Round(hn::LoadU(tag, static_cast<const float*>(reals) + i)), tag,
+               static_cast<float*>(target) + i);
+  });
+}
+
 void choose_bilinear(Bilinear* bilinear) {
+  bilinear->blend[0] = blend_rows<float>;
+  bilinear->blend[1] = blend_rows<double>;
+  bilinear->blend_pixels[0] = blend_pixels<float>;
+  bilinear->blend_pixels[1] = blend_pixels<double>;
+  bilinear->round = round_to_even;
   bilinear->stretch = stretch;
   bilinear->best_of_blends = best_of_blends;
 }

@@ -1,5 +1,5 @@
-// The two steps of a bilinear resize, over a row of float32 for each class. Rows are `pitch` apart,
-// which is a whole number of the widest vectors.
+// The steps of a linear resize. `stretch` and `best_of_blends` take a row of float32 for each
+// class. Those are `pitch` apart, which is a whole number of the widest vectors.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,15 @@ struct Bilinear {
   // At each pixel, the first class whose a * (1 - weight) + b * weight is NaN, or else the largest.
   void (*best_of_blends)(const float* a, const float* b, float weight, int64_t classes,
                          int64_t pitch, int32_t* labels);
+
+  // The same blend, stored. These two have a kernel for float32, then one for float64.
+  void (*blend[2])(const void* a, const void* b, double weight, int64_t count, void* target);
+  // Stretches a row whose pixels have `channels` elements each. Both rows have room for a vector
+  // past their end.
+  void (*blend_pixels[2])(const void* sources, const int32_t* before, const int32_t* after,
+                          const double* weights, int64_t pixels, int64_t channels, void* target);
+  // Rounds float32 to whole numbers, with ties to even.
+  void (*round)(const void* reals, int64_t count, void* target);
 };
 
 }  // namespace winnow::internal

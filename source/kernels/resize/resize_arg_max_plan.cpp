@@ -23,28 +23,12 @@ struct ResizeArgMaxPlan::Strip {
   float weights[kWidestStrip];
 };
 
-ResizeArgMaxPlan::Scale::Scale(int64_t source_length, int64_t output_length, bool align_corners)
-    : last(source_length - 1), length(output_length), aligns(align_corners) {
-  const int64_t ends = aligns ? 1 : 0;
-  step = length == ends
-             ? 0
-             : static_cast<float>(source_length - ends) / static_cast<float>(length - ends);
-}
-
-ResizeArgMaxPlan::Scale::Source ResizeArgMaxPlan::Scale::at(int64_t index) const {
-  if (length == last + 1) return {index, index, 0};
-  const auto point = static_cast<float>(index);
-  const float source = aligns ? step * point : std::max(step * (point + 0.5F) - 0.5F, 0.0F);
-  const int64_t before = std::min(static_cast<int64_t>(source), last);
-  return {before, std::min(before + 1, last),
-          std::clamp(source - static_cast<float>(before), 0.0F, 1.0F)};
-}
-
 ResizeArgMaxPlan::ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t width,
-                                   bool align_corners, DType index_type, const Executor& executor)
+                                   Convention convention, DType index_type,
+                                   const Executor& executor)
     : layout_(x),
-      down_(x.shape[2], height, align_corners),
-      across_(x.shape[3], width, align_corners),
+      down_{x.shape[2], height, convention},
+      across_{x.shape[3], width, convention},
       index_size_(element_size(index_type)),
       to_reals_(x.dtype == WINNOW_FLOAT32 ? nullptr : conversion_kernel(x.dtype, WINNOW_FLOAT32)),
       to_indices_(index_type == WINNOW_INT32 ? nullptr
@@ -95,10 +79,11 @@ void ResizeArgMaxPlan::find_sources(Strip& strip, int64_t first) const {
     return static_cast<int32_t>(strip.source_count - 1 - (latest - column));
   };
   for (int64_t i = 0; i < strip.pitch; ++i) {
-    const Scale::Source point = across_.at(first + std::min(i, strip.width - 1));
+    const AxisScale::Neighbours point =
+        across_.float32_neighbours(first + std::min(i, strip.width - 1));
     strip.before[i] = slot_of(point.before);
     strip.after[i] = slot_of(point.after);
-    strip.weights[i] = point.weight;
+    strip.weights[i] = static_cast<float>(point.weight);
   }
 }
 
@@ -135,10 +120,10 @@ void ResizeArgMaxPlan::run_piece(const std::byte* image, int64_t band, int64_t s
   alignas(kMaxVectorBytes) int32_t labels[kWidestStrip];
   const int64_t classes = layout_.shape[1];
   for (int64_t y = band * kBandHeight; y < std::min((band + 1) * kBandHeight, down_.length); ++y) {
-    const Scale::Source point = down_.at(y);
+    const AxisScale::Neighbours point = down_.float32_neighbours(y);
     const float* above = stretched_row(point.before);
-    bilinear_.best_of_blends(above, stretched_row(point.after), point.weight, classes, strip.pitch,
-                             labels);
+    bilinear_.best_of_blends(above, stretched_row(point.after), static_cast<float>(point.weight),
+                             classes, strip.pitch, labels);
     std::byte* target = indices + (y * across_.length + strip_index * strip_width_) * index_size_;
     if (to_indices_ != nullptr) {
       to_indices_(target, strip.width, labels, nullptr, nullptr);

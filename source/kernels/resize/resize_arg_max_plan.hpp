@@ -5,6 +5,7 @@
 #include "base/tensor.hpp"
 #include "kernels/elementwise/element_kernel.hpp"
 #include "kernels/layout/scratch_layout.hpp"
+#include "kernels/resize/axis_scale.hpp"
 #include "kernels/resize/bilinear.hpp"
 #include "parallel/executor.hpp"
 
@@ -13,7 +14,7 @@ namespace winnow::internal {
 class ResizeArgMaxPlan {
  public:
   // Neither `x` nor the output is empty.
-  ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t width, bool align_corners,
+  ResizeArgMaxPlan(const Tensor& x, int64_t height, int64_t width, Convention convention,
                    DType index_type, const Executor& executor);
 
   int64_t scratch_size() const { return scratch_size_; }
@@ -21,22 +22,6 @@ class ResizeArgMaxPlan {
            const Executor& executor) const;
 
  private:
-  // Where the pixels of an output axis lie on the source's, computed as PyTorch does.
-  struct Scale {
-    struct Source {
-      int64_t before;
-      int64_t after;
-      float weight;  // of `after`
-    };
-
-    Scale(int64_t source_length, int64_t output_length, bool align_corners);
-    Source at(int64_t index) const;
-
-    int64_t last;
-    int64_t length;
-    bool aligns;
-    float step;
-  };
   struct Strip;
 
   void find_sources(Strip& strip, int64_t first) const;
@@ -46,8 +31,8 @@ class ResizeArgMaxPlan {
                  std::byte* scratch) const;
 
   Tensor layout_;
-  Scale down_;
-  Scale across_;
+  AxisScale down_;
+  AxisScale across_;
   int index_size_;
   Bilinear bilinear_;
   ElementKernel to_reals_;
