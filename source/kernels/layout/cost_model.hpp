@@ -132,7 +132,7 @@ inline double mat_mul(int64_t rows, int64_t depth, int64_t columns, int64_t lane
                       bool is_transposed) {
   const double vectors = real((columns - 1) / lanes + 1);
   const double moving = real(columns) * (0.08 * real(depth) + (rows > 1 ? 0.5 * real(rows) : 0));
-  return 0.25 * real(rows) * real(depth) * vectors + (is_transposed ? moving : 0);
+  return real(rows) * real(depth) * (0.15 + 0.25 * vectors) + (is_transposed ? moving : 0);
 }
 
 inline double max_pool(int64_t rows, int64_t width, int64_t window_height, int64_t window_width) {

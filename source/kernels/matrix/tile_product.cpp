@@ -16,6 +16,9 @@ namespace {
 // Six rows of this many vectors, and their operands, fill the registers.
 constexpr int kMostVectors = (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) || HWY_ARCH_ARM_A64 ? 4 : 2;
 
+// In bytes: the width of a usual tile, so that the next tile's results are on their way.
+constexpr int64_t kSumsAhead = 512;
+
 // Which of several NaNs an instruction passes on depends on the order of its operands.
 template <class T>
 HWY_INLINE Vec<T> with_one_nan(Vec<T> sums) {
@@ -49,6 +52,15 @@ HWY_NOINLINE void multiply_block(const TileProduct& tile, int64_t row, int64_t c
     WINNOW_UNROLL(24)
     for (int i = 0; i < kRows * kVectors; ++i)
       sums[i] = load_vector<T>(target, i / kVectors * pitch + i % kVectors * lanes);
+  }
+  // A block has more rows than the hardware's prefetcher follows.
+  if constexpr (kRows > 2) {
+    WINNOW_UNROLL(24)
+    for (int i = 0; i < kRows * kVectors; ++i)
+      prefetch(target + i / kVectors * pitch + i % kVectors * lanes, kSumsAhead);
+    WINNOW_UNROLL(12)
+    for (int i = 0; i < 2 * kRows; ++i)
+      prefetch(left + i / 2 * row_stride, kPrefetchDistance + i % 2 * kMaxVectorBytes);
   }
   for (int64_t k = 0; k < tile.left.columns; ++k) {
     Vec<T> terms[kVectors];
@@ -90,6 +102,7 @@ void multiply(const TileProduct& tile) {
   // Tails seldom compute in float64, so it does without the larger blocks.
   if constexpr (sizeof(T) == 4) {
     for (; row + 6 <= tile.left.rows; row += 6) multiply_rows<T, 6>(tile, row);
+    for (; row + 4 <= tile.left.rows; row += 4) multiply_rows<T, 4>(tile, row);
     for (; row + 2 <= tile.left.rows; row += 2) multiply_rows<T, 2>(tile, row);
   }
   for (; row < tile.left.rows; ++row) multiply_rows<T, 1>(tile, row);
