@@ -18,7 +18,7 @@ CUT_MODEL = """
 model (float[n, 4] x, bool flag) => (int64[n] y, float[n, 4] other) <float[4] bias = {1, 2, 3, 4}> {
   other = If(flag) <then_branch = a () => (float[n, 4] t) { t = Relu(x) },
                     else_branch = b () => (float[n, 4] e) { e = Neg(x) }>
-  cut = Tanh(other)
+  cut = Dropout(other)
   shape = Shape(cut)
   sum = Add(cut, bias)
   same = Reshape(sum, shape)

@@ -23,7 +23,7 @@ def refusal(path, status="invalid_graph"):
     return str(caught.value)
 
 
-def test_one_message_lists_every_unsupported_node(program):
+def test_one_message_counts_the_unsupported_nodes(program):
     chain = " ".join(f"[convolution{i}] t{i + 1} = Conv(t{i}, t0)" for i in range(200))
     graph = f"""(float[1, 1, 1, 1] t0) => (a, b, c, d, e) {{ {chain}
         a = com.example.Neg(t200)
@@ -31,11 +31,12 @@ def test_one_message_lists_every_unsupported_node(program):
         [odd] c = Neg<colour=1>(t0)
         [mirror] d = Pad<mode="mirror">(t0, t0)
         [fine] e = Abs(t0)
-        [unused] f = Tanh(t0) }}"""
+        [unused] f = Dropout(t0) }}"""
     path = save(parse(graph))
     for message in (refusal(path, "unsupported"), program.refuses("inspect", path)):
         assert "204 nodes are not supported" in message
-        assert all(f"'convolution{i}'" in message for i in range(200))
+        assert "'convolution2' and 197 more" in message
+        assert len(message) < 1000
         for part in (
             "com.example.Neg",
             "makes 'a'",
@@ -51,7 +52,16 @@ def test_one_message_lists_every_unsupported_node(program):
 @pytest.mark.parametrize(
     ("opset", "graph", "reason"),
     [
-        (6, "(float[2] x) => (y) { y = Clip(x) }", "opset 6 is outside 11 to"),
+        (5, "(float[2] x) => (y) { y = Clip(x) }", "opset 5 is outside 6 to"),
+        (18, '(x, s) => (y) { y = Resize<mode="cubic">(x, , s) }', "cubic"),
+        (18, "(x, s) => (y) { y = Resize<antialias=1>(x, , s) }", "antialias"),
+        (18, "(x) => (y) { y = MaxPool<kernel_shape=[2]>(x) }", "two axes"),
+        *(
+            (18, f"(x, float[2, 2, 1, 1] w) => (y) {{ y = Conv<{form}>(x, w) }}", "1 x 1")
+            for form in ("kernel_shape=[3, 3]", "strides=[2, 2]", "pads=[0, 0, 1, 0]", "group=2")
+        ),
+        (18, "(c) => (y) { y = If(c) }", "no then_branch"),
+        (18, "(n) => (y) { y = Loop<body = b (i) => (i) {}>(n) }", "not the node's"),
         (1000, "(float[2] x) => (y) { y = Neg(x) }", "opset 1000 is outside"),
         (18, "(float[1,1,1,1,1,1,1,1,1] x) => (y) { y = Neg(x) }", "rank limit of 8"),
         (18, "(string[2] x) => (x) {}", "no type string"),
@@ -78,7 +88,7 @@ def test_a_graph_that_contradicts_itself(nodes, reason):
 
 
 def test_names_stay_text(program):
-    model = parse("(float[2] x) => (y) { y = Tanh(x) }")
+    model = parse("(float[2] x) => (y) { y = Dropout(x) }")
     model.graph.node[0].name = "\x1b[2J\n"
     assert "\\x1b[2J" in refusal(save(model), "unsupported")
     assert "[2J" in program.refuses("run", "model.onnx")
@@ -135,7 +145,7 @@ def external(**place):
     entries = [{"key": key, "value": str(value)} for key, value in {"offset": 4, **place}.items()]
     model = holding(data_location=onnx.TensorProto.EXTERNAL, external_data=entries)
     # The head reads the tensor too.
-    model.graph.node.extend(parse("() => (z) { t = Tanh(w) z = Neg(t) }").graph.node)
+    model.graph.node.extend(parse("() => (z) { t = Dropout(w) z = Neg(t) }").graph.node)
     return model
 
 

@@ -27,8 +27,6 @@ FAMILY = {
         "Compress",
     ),
 }
-# ONNX has changed the meaning of these since their first opsets.
-FIRST_OPSETS = {"Clip": 11, "Pad": 11}
 TYPE_RULES = {
     "strings": "STRING",
     "floats of 8 bits or fewer": r"FLOAT[468]E.*",
@@ -42,6 +40,24 @@ def load_cases():
         return collect_testcases(None)
 
 
+def nodes_of(graph):
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from nodes_of(attribute.g)
+
+
+def form_left_out(node):
+    given = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+    if node.op_type == "Resize" and (given.get("mode") == b"cubic" or given.get("antialias")):
+        return "cubic and antialiased resizes"
+    if node.op_type == "MaxPool" and len(given["kernel_shape"]) != 2:
+        return "pools that are not 2-D"
+    if node.op_type == "Conv" and set(given.get("kernel_shape", [])) != {1}:
+        return "convolutions that are not 1 x 1"
+    return None
+
+
 def exclusion(model):
     graph = model.graph
     values = [*graph.input, *graph.output]
@@ -53,9 +69,9 @@ def exclusion(model):
         if any(re.fullmatch(pattern, TensorProto.DataType.Name(number)) for number in types):
             return rule
     opset = next(entry.version for entry in model.opset_import if entry.domain == "")
-    if any(not FIRST_OPSETS.get(node.op_type, 0) <= opset <= NEWEST_OPSET for node in graph.node):
+    if opset > NEWEST_OPSET:
         return "opsets outside the range"
-    return None
+    return next(filter(None, map(form_left_out, nodes_of(graph))), None)
 
 
 def kind_of(model):
@@ -71,11 +87,11 @@ def as_array(value):
 
 
 ALL_CASES = load_cases()
-OPERATORS = {*winnow.operators(), "Scatter"}
+OPERATORS = {*winnow.operators(), "Scatter", "Upsample", "Conv", "Gemm", "LpNormalization"}
 CASES = [
     case
     for case in ALL_CASES
-    if all(node.op_type in OPERATORS and node.domain == "" for node in case.model.graph.node)
+    if all(node.op_type in OPERATORS and node.domain == "" for node in nodes_of(case.model.graph))
 ]
 # These spell LogSoftmax as Log(ReduceSum(Exp)), and then expect digits that the sum rounds away.
 UNREACHABLE = [case for case in CASES if re.search("small_log_probability.*_expanded", case.name)]

@@ -31,6 +31,22 @@ FORMS = [
     (13, "a = Constant<value_float=0.1>() b = Constant<value_floats=[2.5]>() y = Max(x, a, b)"),
     (13, "i = Constant<value_int=-1>() y = Gather<axis=1>(x, i)"),
     (10, "i = ArgMax<axis=1>(x) u = ReduceMin<axes=[1]>(x) y = Scatter<axis=1>(x, i, u)"),
+    *((7, f"y = Clip{bounds}(x)") for bounds in ("", "<min=0.0>", "<min=-0.5, max=0.25>")),
+    (10, "t = Cast<to=10>(x) u = Clip<max=0.5>(t) y = Cast<to=1>(u)"),
+    (7, "y = Pad<pads=[0, 1, 0, 0, 0, 2], value=1.5>(x)"),
+    (10, 'y = Pad<pads=[0, 1, 0, 0, 0, 2], mode="reflect">(x)'),
+    (7, "y = Upsample<scales=[1.0, 2.0, 3.0]>(x)"),
+    (9, 's = Constant<value=float[3] {1, 2, 1.5}>() y = Upsample<mode="linear">(x, s)'),
+    (10, "s = Constant<value=float[3] {1, 1.7, 0.8}>() y = Resize(x, s)"),
+    (10, 's = Constant<value=float[3] {1, 1.7, 0.8}>() y = Resize<mode="linear">(x, s)'),
+    (
+        11,
+        "e = Constant<value=float[0] {}>() s = Constant<value=int64[3] {2, 5, 3}>() "
+        "y = Resize(x, e, e, s)",
+    ),
+    *((7, f"t = Relu(x) y = LpNormalization<axis=0, p={p}>(t)") for p in (1, 2)),
+    (7, "t = Flatten(x) c = ReduceMax(t) y = Gemm<transB=1, alpha=0.5, beta=2.0>(t, t, c)"),
+    (13, "t = Flatten(x) y = Gemm<transA=1>(t, t)"),
 ]
 
 
@@ -39,6 +55,16 @@ def test_form_agrees_with_onnx_runtime(opset, nodes):
     path = save(parse(f"(float[batch, 3, 4] x) => (y) {{ {nodes} }}", opset))
     inputs = {"x": random(2, 3, 4)}
     assert_same(run_winnow(path, inputs), run_onnxruntime(path, inputs))
+
+
+@pytest.mark.parametrize("bias", ["", ", b"])
+@pytest.mark.parametrize("spatial", [(5,), (4, 5), (2, 4, 5)])
+def test_a_pointwise_convolution(spatial, bias):
+    model = parse(f"(float[{'?, ' * len(spatial)}?, ?] x) => (y) {{ y = Conv(x, w{bias}) }}")
+    for name, array in {"w": random(6, 3, *[1] * len(spatial)), "b": random(6)}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    inputs = {"x": random(2, 3, *spatial)}
+    assert_same(run_winnow(save(model), inputs), run_onnxruntime(save(model), inputs))
 
 
 def test_dynamic_dimensions_change_between_runs():

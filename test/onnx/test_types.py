@@ -57,7 +57,7 @@ def test_a_named_cut_at_such_a_type_is_refused(program):
 @pytest.mark.parametrize(
     ("output", "nodes", "cut"),
     [
-        ("y", "q = QuantizeLinear(x, x) y = DequantizeLinear(q, x)", "q"),
+        ("y", "t = Dropout(x) q = QuantizeLinear(t, s) y = DequantizeLinear(q, s)", "q"),
         ("y", "t = my.Op(x) u = Flatten(t) y = ArgMax(u)", "t"),
         ("float[2] y", "t = my.Op(x) y = Transpose(t)", "t"),
         ("y", "t = my.Op(x) y = Concat<axis=0>(t, x)", "t"),
@@ -68,7 +68,7 @@ def test_a_named_cut_at_such_a_type_is_refused(program):
     ],
 )
 def test_auto_cuts_only_at_a_type_that_is_sure(program, output, nodes, cut):
-    save(parse(f"(float[2] x) => ({output}) {{ {nodes} }}"))
+    save(parse(f"(float[2] x) => ({output}) <float s = {{1}}> {{ {nodes} }}"))
     program(*AUTO)
     assert tail_inputs()[0] == cut
 

@@ -19,11 +19,16 @@ Rows describe_tensors(std::span<const winnow_tensor_info> tensors) {
   return rows;
 }
 
+Rows rows_of(const std::vector<std::string>& lines) {
+  Rows rows;
+  for (const std::string& line : lines) rows.push_back({line});
+  return rows;
+}
+
 std::string describe_cut(const from_onnx::Import& cut) {
   const winnow_graph_info& tail = cut.tail.info();
   const std::span inputs(tail.inputs, tail.input_count);
-  Rows outputs_left;
-  for (const std::string& name : cut.outputs_left) outputs_left.push_back({name});
+  const bool is_whole = cut.cut_count == 0 && cut.outputs_left.empty();
   return "ONNX nodes: " + std::to_string(cut.head_node_count) + " in the head, " +
          std::to_string(cut.tail_node_count) + " in the tail\n\n" +
          format_sections(
@@ -31,7 +36,14 @@ std::string describe_cut(const from_onnx::Import& cut) {
               {"Inputs of the model that the tail takes",
                describe_tensors(inputs.subspan(cut.cut_count))},
               {"Outputs of the tail", describe_tensors({tail.outputs, tail.output_count})},
-              {"Outputs left to the head", outputs_left}});
+              {"Outputs left to the head", rows_of(cut.outputs_left)},
+              {"Selection operators left in the head", rows_of(cut.selections_left)},
+              {"Outputs of the head whose type or rank onnx.checker will miss; declare them in the "
+               "model",
+               rows_of(cut.head.undeclared)}}) +
+         (is_whole ? "\nThe tail is the whole model, so --from is not needed: "
+                     "'winnow convert MODEL.onnx TAIL.wnn' does the same.\n"
+                   : "");
 }
 
 void refuse_to_replace(const fs::path& written, const std::vector<fs::path>& sources) {

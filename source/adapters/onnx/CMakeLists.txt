@@ -7,8 +7,17 @@ function(winnow_add_onnx_library target)
   target_compile_options(${target} PRIVATE -O0 -ffunction-sections)
 endfunction()
 
-# One node, without protobuf.
-winnow_add_onnx_library(winnow_onnx_translation element_types.cpp translation.cpp)
+# Translating and cutting a graph that someone has parsed, without protobuf.
+winnow_add_onnx_library(winnow_onnx_translation
+  assembly.cpp
+  cut.cpp
+  element_types.cpp
+  empty_batches.cpp
+  layer_rules.cpp
+  learned_layers.cpp
+  obstacles.cpp
+  outline.cpp
+  translation.cpp)
 
 # Whole models. ONNX's own CMake package would bring its checker and shape inference too, which
 # refuse opsets newer than themselves; the protobuf classes read any.
@@ -19,13 +28,13 @@ if(WINNOW_WITH_ONNX)
 endif()
 if(WINNOW_WITH_ONNX AND Protobuf_FOUND AND WINNOW_ONNX_INCLUDE_DIR AND WINNOW_ONNX_PROTO_LIBRARY)
   winnow_add_onnx_library(winnow_onnx
-    cut.cpp
-    empty_batches.cpp
     external_data.cpp
+    functions.cpp
+    graph_reader.cpp
     head_file.cpp
     importer.cpp
     model_file.cpp
-    outline.cpp
+    rank_inference.cpp
     signatures.cpp
     tensor_data.cpp
     type_inference.cpp)

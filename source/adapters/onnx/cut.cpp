@@ -10,6 +10,8 @@ bool has_any(const NameSet& set, const Names& names) {
                      [&](const std::string& name) { return set.contains(name); });
 }
 
+bool measures(const NodeOutline& node) { return node.type == "Shape" || node.type == "Size"; }
+
 [[noreturn]] void refuse_cut(const std::string& tensor, const std::string& reason) {
   throw Error(WINNOW_INVALID_ARGUMENT, "cannot cut at '" + tensor + "': " + reason);
 }
@@ -105,17 +107,53 @@ NameSet longest_tail(const Outline& model, const std::vector<std::size_t>& live,
   NameSet tail_reads;
   for (const std::size_t index : live) {
     const NodeOutline& node = model.nodes[index];
-    if (node.type == "Shape" || !has_any(in_tail, node.outputs)) continue;
+    if (measures(node) || !has_any(in_tail, node.outputs)) continue;
     tail_reads.insert(node.inputs.begin(), node.inputs.end());
   }
   for (const std::size_t index : live) {
     const NodeOutline& node = model.nodes[index];
-    if (node.type != "Shape" || has_any(tail_reads, node.inputs) || has_any(in_tail, node.inputs)) {
+    if (!measures(node) || has_any(tail_reads, node.inputs) || has_any(in_tail, node.inputs)) {
       continue;
     }
     if (has_any(head_reads, node.inputs)) in_tail.erase(node.outputs.front());
   }
   return in_tail;
+}
+
+// The one input that is not constant, if there is exactly one.
+const std::string* only_variable(const NodeOutline& node, const NameSet& constants) {
+  const auto varies = [&](const std::string& input) { return !constants.contains(input); };
+  if (std::ranges::count_if(node.inputs, varies) != 1) return nullptr;
+  return &*std::ranges::find_if(node.inputs, varies);
+}
+
+// An accelerator runs a layer, its bias, its activation and the QuantizeLinear after them as one.
+void leave_quantizers(const Outline& model, const std::vector<std::size_t>& live,
+                      const NameSet& constants, std::vector<bool>& runs) {
+  static const NameSet kFused = {"Add",       "Clip", "Flatten", "Identity", "LeakyRelu", "PRelu",
+                                 "Transpose", "Relu", "Reshape", "Squeeze",  "Unsqueeze"};
+  const NameSet in_tail = longest_tail(model, live, runs);
+  NameSet from_head;
+  for (const std::size_t index : live) {
+    const NodeOutline& node = model.nodes[index];
+    const std::string* input = only_variable(node, constants);
+    const bool follows_head = input != nullptr && from_head.contains(*input);
+    if (node.type == "QuantizeLinear" && follows_head) runs[index] = false;
+    if (node.type == "DequantizeLinear" && runs[index]) continue;
+    if (!has_any(in_tail, node.outputs) || (follows_head && kFused.contains(node.type))) {
+      from_head.insert(node.outputs.begin(), node.outputs.end());
+    }
+  }
+}
+
+// If both parts read the result of a DequantizeLinear, each gets that node.
+const std::string& integers_of(const Outline& model, const std::string& tensor,
+                               const NameSet& constants, const std::vector<bool>& runs) {
+  if (!model.producers.contains(tensor)) return tensor;
+  const std::size_t index = model.producers.at(tensor);
+  if (model.nodes[index].type != "DequantizeLinear" || !runs[index]) return tensor;
+  const std::string* input = only_variable(model.nodes[index], constants);
+  return input == nullptr ? tensor : *input;
 }
 
 }  // namespace
@@ -146,12 +184,14 @@ Cut longest_cut(const Outline& model, const std::function<bool(const NodeOutline
   if (std::all_of(live.begin(), live.end(), [&](std::size_t i) { return runs[i]; })) return whole;
 
   const NameSet constants = constants_of(model, runs);
+  leave_quantizers(model, live, constants, runs);
   NameSet in_tail = longest_tail(model, live, runs);
   NameSet handed_over;
   for (const std::size_t index : live) {
     if (!has_any(in_tail, model.nodes[index].outputs)) continue;
     for (const std::string& input : model.nodes[index].inputs) {
-      if (!in_tail.contains(input) && !constants.contains(input)) handed_over.insert(input);
+      if (in_tail.contains(input) || constants.contains(input)) continue;
+      handed_over.insert(integers_of(model, input, constants, runs));
     }
   }
   Names tensors;
@@ -162,6 +202,24 @@ Cut longest_cut(const Outline& model, const std::function<bool(const NodeOutline
   }
   in_tail.insert(tensors.begin(), tensors.end());
   return cut_for(model, tensors, in_tail);
+}
+
+std::map<std::size_t, std::size_t> blockers_in(
+    const Outline& model, const Part& head,
+    const std::function<bool(const NodeOutline&)>& can_run) {
+  std::map<std::size_t, std::size_t> blockers;
+  for (auto index = head.nodes.rbegin(); index != head.nodes.rend(); ++index) {
+    const NodeOutline& node = model.nodes[*index];
+    if (!can_run(node)) blockers[*index] = *index;
+    if (!blockers.contains(*index)) continue;
+    const std::size_t blocker = blockers.at(*index);
+    for (const std::string& input : node.inputs) {
+      if (!model.producers.contains(input)) continue;
+      std::size_t& nearest = blockers.emplace(model.producers.at(input), blocker).first->second;
+      nearest = std::min(nearest, blocker);
+    }
+  }
+  return blockers;
 }
 
 }  // namespace winnow::from_onnx

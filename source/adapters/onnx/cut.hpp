@@ -28,7 +28,12 @@ struct Cut {
 Cut cut_at(const Outline& model, const Names& tensors);
 
 // The tail has each node that can run, and that leads only to nodes that can. It has no outputs if
-// no output is made by such a node.
+// no output is made by such a node. A quantised model is cut at its integers.
 Cut longest_cut(const Outline& model, const std::function<bool(const NodeOutline&)>& can_run);
+
+// For each node of `head` that leads to one that cannot run, the index of such a one that is near.
+// A node that cannot run is its own.
+std::map<std::size_t, std::size_t> blockers_in(
+    const Outline& model, const Part& head, const std::function<bool(const NodeOutline&)>& can_run);
 
 }  // namespace winnow::from_onnx

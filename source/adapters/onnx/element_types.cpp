@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iterator>
 
 #include "translation.hpp"
@@ -49,6 +50,11 @@ bool is_known(std::int64_t element_type) {
 
 winnow_dtype dtype_of_element(std::int64_t element_type) {
   return is_known(element_type) ? kElementTypes[element_type].dtype : WINNOW_NONE;
+}
+
+std::int32_t element_of_dtype(winnow_dtype dtype) {
+  const auto* found = std::ranges::find(kElementTypes, dtype, &ElementType::dtype);
+  return static_cast<std::int32_t>(found - kElementTypes);
 }
 
 std::string element_name(std::int64_t element_type) {

@@ -23,15 +23,15 @@ std::optional<std::int64_t> single_integer(const Node& node, const NameSet& name
   return std::nullopt;
 }
 
-std::optional<std::int64_t> constant_integer(const ModelFile& file, const std::string& tensor) {
-  const Outline& model = file.outline();
+std::optional<std::int64_t> constant_integer(const GraphSource& source, const std::string& tensor) {
+  const Outline& model = source.outline();
   Storage storage;
   Node constant;
   if (model.initializers.contains(tensor)) {
-    constant.attributes.emplace_back("value", file.initializer(tensor, storage));
+    constant.attributes.emplace_back("value", source.stored(tensor, storage));
   } else if (model.producers.contains(tensor)) {
     const NodeOutline& producer = model.nodes[model.producers.at(tensor)];
-    if (producer.type == "Constant") constant = file.node(producer, storage);
+    if (producer.type == "Constant") constant = source.node(producer, storage);
   }
   return single_integer(constant, {"value", "value_int", "value_ints"});
 }
@@ -67,12 +67,12 @@ std::string add_view(const Node& search, std::int64_t axis, Translator& translat
 
 }  // namespace
 
-EmptyBatches::EmptyBatches(const ModelFile& file, const Part& part) : file_(file) {
-  const Outline& model = file.outline();
+EmptyBatches::EmptyBatches(const GraphSource& source, const Part& part) : source_(source) {
+  const Outline& model = source.outline();
   for (const std::size_t index : part.nodes) {
     if (!is_search(model.nodes[index].type)) continue;
     Storage storage;
-    const std::optional<Lines> lines = lines_of(file.node(model.nodes[index], storage));
+    const std::optional<Lines> lines = lines_of(source.node(model.nodes[index], storage));
     if (lines && needs_view(model.declaration_of(lines->first), lines->second)) views_[*lines];
   }
 }
@@ -97,7 +97,7 @@ std::optional<EmptyBatches::Lines> EmptyBatches::lines_of(const Node& node) {
     axis = single_integer(node, {"axes"});
     if (node.inputs.size() > 1 && !node.inputs[1].empty()) {
       const auto [entry, is_new] = constant_axes_.try_emplace(node.inputs[1]);
-      if (is_new) entry->second = constant_integer(file_, node.inputs[1]);
+      if (is_new) entry->second = constant_integer(source_, node.inputs[1]);
       axis = entry->second;
     }
   }

@@ -3,7 +3,8 @@
 
 #include <utility>
 
-#include "model_file.hpp"
+#include "cut.hpp"
+#include "graph_source.hpp"
 
 namespace winnow::from_onnx {
 
@@ -11,7 +12,7 @@ namespace winnow::from_onnx {
 // empty. The result is the same, and the nodes that compute the view's shape fold.
 class EmptyBatches {
  public:
-  EmptyBatches(const ModelFile& file, const Part& part);
+  EmptyBatches(const GraphSource& source, const Part& part);
 
   // Call it for each node of the part, in order, before the node is translated.
   void redirect(Node& node, Translator& translator);
@@ -22,7 +23,7 @@ class EmptyBatches {
 
   std::optional<Lines> lines_of(const Node& node);
 
-  const ModelFile& file_;
+  const GraphSource& source_;
   // A view's name is empty until its first use.
   std::map<Lines, std::string> views_;
   // Each list of axes is read once, however many nodes share it.

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "model_file.hpp"
+#include "rank_inference.hpp"
 
 namespace winnow::from_onnx {
 namespace {
@@ -129,7 +130,6 @@ void keep_if(protobuf::RepeatedPtrField<Item>& items, Predicate is_kept) {
   items.DeleteSubrange(count, items.size() - count);
 }
 
-// A tensor that the model does not declare is given by its name alone.
 void set_outputs(onnx::GraphProto& graph, const onnx::GraphProto& source, const Names& outputs) {
   std::map<std::string, const onnx::ValueInfoProto*> declared;
   for (const auto* list : {&source.value_info(), &source.output()}) {
@@ -141,6 +141,30 @@ void set_outputs(onnx::GraphProto& graph, const onnx::GraphProto& source, const 
     if (declared.contains(name)) output = *declared[name];
     output.set_name(name);
   }
+}
+
+// ONNX's checker wants a type and a rank for each output. This gives the outputs that still lack
+// one.
+Names complete_outputs(onnx::GraphProto& graph, const onnx::GraphProto& source,
+                       const Outline& outline) {
+  const auto ranks = infer_ranks(source, outline);
+  Names incomplete;
+  for (auto& output : *graph.mutable_output()) {
+    const auto kind = output.type().value_case();
+    if (kind != onnx::TypeProto::kTensorType && kind != onnx::TypeProto::VALUE_NOT_SET) continue;
+    std::int32_t element_type = output.type().tensor_type().elem_type();
+    if (element_type == 0) element_type = element_of_dtype(outline.element_type_of(output.name()));
+    if (element_type != 0) {
+      auto& type = *output.mutable_type()->mutable_tensor_type();
+      type.set_elem_type(element_type);
+      if (!type.has_shape() && ranks.contains(output.name())) {
+        auto& shape = *type.mutable_shape();
+        while (shape.dim_size() < ranks.at(output.name())) shape.add_dim();
+      }
+    }
+    if (!output.type().tensor_type().has_shape()) incomplete.push_back(output.name());
+  }
+  return incomplete;
 }
 
 void drop_all_but(onnx::GraphProto& graph, const NameSet& tensors, const Names& outputs) {
@@ -166,11 +190,12 @@ Head ModelFile::head(const Part& part, const std::string& data_name) const {
   tensors.insert(part.initializers.begin(), part.initializers.end());
   graph.clear_node();
   for (const std::size_t index : part.nodes) {
-    const NodeOutline& node = outline_.nodes[index];
-    *graph.add_node() = model_->graph().node(static_cast<int>(node.position));
+    const NodeOutline& node = graph_->outline().nodes[index];
+    *graph.add_node() = graph_->source_of(node);
     tensors.insert(node.outputs.begin(), node.outputs.end());
   }
   set_outputs(graph, model_->graph(), part.outputs);
+  Names undeclared = complete_outputs(graph, model_->graph(), graph_->outline());
   drop_all_but(graph, tensors, part.outputs);
 
   DataGatherer gatherer(folder_, data_name);
@@ -178,7 +203,7 @@ Head ModelFile::head(const Part& part, const std::string& data_name) const {
   if (model.ByteSizeLong() > kModelSizeLimit) {
     throw Error(WINNOW_LIMIT_EXCEEDED, "the head exceeds the limit of 2 GiB for an ONNX file");
   }
-  return {model.SerializeAsString(), gatherer.finish()};
+  return {model.SerializeAsString(), gatherer.finish(), std::move(undeclared)};
 }
 
 std::vector<fs::path> ModelFile::data_files() const {

@@ -22,7 +22,7 @@ struct ImportOptions {
   // The tensors at which the tail starts; none for the whole model. A comma separates names too,
   // except in the name of a tensor.
   std::vector<std::string> from;
-  // In place of `from`: take the longest tail that Winnow can run.
+  // In place of `from`: take the longest tail that Winnow can run and that has no learned layer.
   bool longest_tail = false;
   // If not empty, make a head too, whose external data will lie in a file of this name.
   std::string head_data_name;
@@ -32,6 +32,8 @@ struct ImportOptions {
 struct Head {
   std::string model;  // an ONNX file
   std::string data;   // its external data; empty if it has none
+  // Its outputs whose type or rank neither the model nor inference tells.
+  std::vector<std::string> undeclared;
 };
 
 struct Import {
@@ -42,6 +44,8 @@ struct Import {
   std::size_t cut_count = 0;
   // The model's outputs that the head gives, and the tail does not.
   std::vector<std::string> outputs_left;
+  // A line for each kind of selection operator that stays in the head, with the reason.
+  std::vector<std::string> selections_left;
   Head head;
   // The files of external data that the model names, so that a caller can avoid replacing one.
   std::vector<std::filesystem::path> data_files;

@@ -1,13 +1,12 @@
 // A parsed ONNX file. Protobuf's headers are slow to compile, so they stay behind this one.
 #pragma once
 
-#include <deque>
 #include <memory>
 
 #include "cut.hpp"
 #include "external_data.hpp"
+#include "graph_reader.hpp"
 #include "importer.hpp"
-#include "translation.hpp"
 
 namespace onnx {
 class ModelProto;
@@ -16,9 +15,6 @@ class TensorProto;
 
 namespace winnow::from_onnx {
 
-// Owns the elements of the tensors that were read with it.
-using Storage = std::deque<std::vector<std::uint64_t>>;
-
 class ModelFile {
  public:
   // A model that is to run whole is refused early if it has too many nodes.
@@ -26,10 +22,8 @@ class ModelFile {
   ModelFile(const ModelFile&) = delete;
   ~ModelFile();
 
-  const Outline& outline() const { return outline_; }
-  // Both throw WINNOW_UNSUPPORTED for a value that Winnow cannot hold.
-  Node node(const NodeOutline& outline, Storage& storage) const;
-  Tensor initializer(const std::string& name, Storage& storage) const;
+  // With its functions inlined.
+  const GraphSource& graph() const { return *graph_; }
 
   // Fails if no graph could hold `part`, without reading any of its tensors.
   void check_limits(const Part& part) const;
@@ -41,9 +35,7 @@ class ModelFile {
  private:
   std::unique_ptr<onnx::ModelProto> model_;
   std::filesystem::path folder_;
-  std::int64_t opset_ = 0;
-  Outline outline_;
-  std::map<std::string, const onnx::TensorProto*> initializers_;
+  std::unique_ptr<GraphReader> graph_;
 };
 
 // The library's limits.

@@ -12,6 +12,7 @@ NameSet defined_tensors(const Outline& model) {
     if (!defined.insert(tensor).second) damaged("tensor '" + tensor + "' is defined twice");
   };
   for (const std::string& input : model.inputs) define(input);
+  for (const std::string& tensor : model.captured) define(tensor);
   for (const NodeOutline& node : model.nodes) {
     for (const std::string& output : node.outputs) define(output);
   }
@@ -74,6 +75,19 @@ const Declaration& Outline::declaration_of(const std::string& tensor) const {
   static const Declaration kNothing;
   const auto found = declarations.find(tensor);
   return found == declarations.end() ? kNothing : found->second;
+}
+
+winnow_dtype Outline::element_type_of(const std::string& tensor) const {
+  const auto found = element_types.find(tensor);
+  return found == element_types.end() ? WINNOW_NONE : found->second;
+}
+
+bool Outline::stores_at_most(const std::string& tensor, std::int64_t elements) const {
+  const auto found = stored_shapes.find(tensor);
+  if (found == stored_shapes.end()) return false;
+  double count = 1;
+  for (const std::int64_t length : found->second) count *= static_cast<double>(length);
+  return count <= static_cast<double>(elements);
 }
 
 }  // namespace winnow::from_onnx

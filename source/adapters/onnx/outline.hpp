@@ -34,15 +34,20 @@ struct NodeOutline {
   std::size_t position = 0;  // in the file
   std::string type;          // with its domain, unless that is the default one
   std::string name;
-  // Without those left out, and with those that its subgraphs take from the main graph.
+  // Without those left out, and with those that its subgraphs take from outside.
   Names inputs;
   Names outputs;
+  Names captured;       // the latter alone, each once
+  NameSet inner_types;  // of the nodes in its subgraphs, at any depth
 };
 
 struct Outline {
   Names inputs;  // without those that have an initialiser
   Names outputs;
+  Names captured;  // what a subgraph takes from the graphs around it
   NameSet initializers;
+  // Of the initialisers, and of the tensors that Constant nodes hold.
+  std::map<std::string, std::vector<std::int64_t>> stored_shapes;
   std::map<std::string, Declaration> declarations;
   // Declared or inferred, for each tensor that surely has one of Winnow's types. WINNOW_NONE if
   // there is no telling which.
@@ -56,6 +61,10 @@ struct Outline {
   void put_in_order();
   bool is_input(const std::string& tensor) const;
   const Declaration& declaration_of(const std::string& tensor) const;
+  // WINNOW_NONE if it is not known.
+  winnow_dtype element_type_of(const std::string& tensor) const;
+  // Whether the tensor is stored, and has no more elements than that.
+  bool stores_at_most(const std::string& tensor, std::int64_t elements) const;
 };
 
 }  // namespace winnow::from_onnx

@@ -3,62 +3,12 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
+
+#include "draft.hpp"
+#include "layer_rules.hpp"
 
 namespace winnow::from_onnx {
 namespace {
-
-using Names = std::vector<std::string>;
-
-[[noreturn]] void refuse(const std::string& reason) { throw Error(WINNOW_UNSUPPORTED, reason); }
-
-// A node on its way into the builder. A rule edits it, and may put other nodes around it.
-class Draft : public Node {
- public:
-  Draft(const Node& node, Builder& builder, Translator& translator)
-      : Node(node), builder_(builder), translator_(translator) {}
-
-  // Removes the attribute, and gives it if it was there.
-  std::optional<Attribute> take(std::string_view attribute) {
-    const auto found = std::find_if(attributes.begin(), attributes.end(),
-                                    [&](const Attribute& a) { return a.get().name == attribute; });
-    if (found == attributes.end()) return std::nullopt;
-    const Attribute taken = *found;
-    attributes.erase(found);
-    return taken;
-  }
-  std::int64_t take_integer(std::string_view attribute, std::int64_t fallback) {
-    const std::optional<Attribute> taken = take(attribute);
-    return taken ? taken->get().integer : fallback;
-  }
-  void set(Attribute attribute) { attributes.push_back(std::move(attribute)); }
-
-  void expect_counts(std::size_t input_count, std::size_t output_count) const {
-    if (inputs.size() == input_count && outputs.size() == output_count) return;
-    refuse("it must have " + std::to_string(input_count) + " input(s) and " +
-           std::to_string(output_count) + " output(s)");
-  }
-
-  std::string new_tensor(const std::string& role) {
-    return translator_.new_tensor(outputs.at(0) + "/" + role);
-  }
-  template <typename T>
-  std::string new_scalar(const std::string& role, winnow_dtype dtype, T value) {
-    std::string tensor = new_tensor(role);
-    builder_.add_constant(tensor, Tensor(dtype, &value, {}));
-    return tensor;
-  }
-  void add(const std::string& op, const Names& from, const Names& to,
-           const std::vector<Attribute>& values = {}) {
-    builder_.add_node(op, from, to, values, name);
-  }
-  void add_itself() { add(type, inputs, outputs, attributes); }
-  void add_constant(const Tensor& value) { builder_.add_constant(outputs.at(0), value); }
-
- private:
-  Builder& builder_;
-  Translator& translator_;
-};
 
 void unchanged(Draft& node) { node.add_itself(); }
 
@@ -79,8 +29,23 @@ void fill_in_bounds(Draft& node, T lowest, T greatest) {
   if (node.inputs[2].empty()) node.inputs[2] = node.new_scalar("max", dtype, greatest);
 }
 
+// For the float attributes that opset 11 made into inputs. A null pointer skips an input.
+void attributes_to_inputs(Draft& node, std::initializer_list<const char*> names) {
+  node.expect_counts(1, 1);
+  for (const char* name : names) {
+    const std::optional<Attribute> value = name == nullptr ? std::nullopt : node.take(name);
+    node.inputs.push_back(value ? node.new_number(name, value->get().real) : "");
+  }
+}
+
+void pad(Draft& node) {
+  if (node.opset < 11) attributes_to_inputs(node, {nullptr, "value"});
+  node.add_itself();
+}
+
 // In ONNX a bound that is left out is the type's finite limit, which matters only to an infinity.
 void clip(Draft& node) {
+  if (node.opset < 11) attributes_to_inputs(node, {"min", "max"});
   using Float = std::numeric_limits<float>;
   using Double = std::numeric_limits<double>;
   const winnow_dtype dtype = node.first_input_type;
@@ -160,7 +125,7 @@ const char* dtype_name_of(std::int64_t element_type) {
 void cast(Draft& node) {
   node.take("saturate");
   node.take("round_mode");
-  node.set({"to", dtype_name_of(node.take_integer("to", 0))});
+  if (node.type == "Cast") node.set({"to", dtype_name_of(node.take_integer("to", 0))});
   node.add_itself();
 }
 
@@ -169,6 +134,22 @@ void dequantize(Draft& node) {
   if (element_type != 0) node.set({"output_dtype", dtype_name_of(element_type)});
   node.add_itself();
 }
+
+// Winnow divides in the scale's type, which is ONNX's default.
+void quantize(Draft& node) {
+  node.take("saturate");
+  if (node.take_integer("precision", 0) != 0) refuse("attribute 'precision' is not supported");
+  dequantize(node);
+}
+
+void bit_shift(Draft& node) {
+  const std::string direction = node.take_text("direction", "");
+  if (direction != "LEFT" && direction != "RIGHT") refuse("direction must be LEFT or RIGHT");
+  node.set({"direction", direction == "LEFT" ? "left" : "right"});
+  node.add_itself();
+}
+
+void control(Draft& /*node*/) { refuse("it cannot be translated without its subgraphs"); }
 
 // Winnow always computes 16-bit floats in a wider type, which is what `stash_type` asks for.
 void range(Draft& node) {
@@ -181,29 +162,52 @@ struct Rule {
   // Earlier forms of the operator mean something else.
   std::int64_t first_opset;
   // Where ONNX has turned an attribute into an input, Winnow takes both.
-  AttributeName attributes[5] = {};
+  AttributeName attributes[9] = {};
   void (*translate)(Draft&) = unchanged;
 };
 
 constexpr auto kInt = WINNOW_ATTRIBUTE_INT;
 constexpr auto kInts = WINNOW_ATTRIBUTE_INTS;
+constexpr auto kFloat = WINNOW_ATTRIBUTE_FLOAT;
+constexpr auto kString = WINNOW_ATTRIBUTE_STRING;
+constexpr AttributeName kAlpha = {"alpha", kFloat};
+constexpr AttributeName kAutoPad = {"auto_pad", kString};
+constexpr AttributeName kDilations = {"dilations", kInts};
+constexpr AttributeName kKernel = {"kernel_shape", kInts};
+constexpr AttributeName kMode = {"mode", kString};
+constexpr AttributeName kPads = {"pads", kInts};
+constexpr AttributeName kStrides = {"strides", kInts};
 constexpr AttributeName kAxis = {"axis", kInt};
 constexpr AttributeName kAxes = {"axes", kInts};
 constexpr AttributeName kKeepDims = {"keepdims", kInt};
 constexpr AttributeName kLastIndex = {"select_last_index", kInt};
 constexpr AttributeName kNoop = {"noop_with_empty_axes", kInt};
-constexpr AttributeName kReduction = {"reduction", WINNOW_ATTRIBUTE_STRING};
+constexpr AttributeName kReduction = {"reduction", kString};
 constexpr AttributeName kSorted = {"sorted", kInt};
 constexpr AttributeName kValue = {"value", WINNOW_ATTRIBUTE_TENSOR};
 
 constexpr Rule kRules[] = {
     {"Abs", 6},
+    {"Acos", 7},
+    {"Acosh", 9},
     {"Add", 7},
     {"And", 7},
     {"ArgMax", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
     {"ArgMin", 1, {kAxis, kKeepDims, kLastIndex}, arg_extreme},
-    {"Cast", 6, {{"to", kInt}, {"saturate", kInt}, {"round_mode", WINNOW_ATTRIBUTE_STRING}}, cast},
-    {"Clip", 11, {}, clip},
+    {"Asin", 7},
+    {"Asinh", 9},
+    {"Atan", 7},
+    {"Atanh", 9},
+    {"BitShift", 11, {{"direction", kString}}, bit_shift},
+    {"BitwiseAnd", 18},
+    {"BitwiseNot", 18},
+    {"BitwiseOr", 18},
+    {"BitwiseXor", 18},
+    {"Cast", 6, {{"to", kInt}, {"saturate", kInt}, {"round_mode", kString}}, cast},
+    {"CastLike", 15, {{"saturate", kInt}, {"round_mode", kString}}, cast},
+    {"Ceil", 6},
+    {"Celu", 12, {kAlpha}},
+    {"Clip", 6, {{"min", kFloat}, {"max", kFloat}}, clip},
     {"Compress", 9, {kAxis}},
     {"Concat", 4, {kAxis}},
     {"Constant",
@@ -211,14 +215,19 @@ constexpr Rule kRules[] = {
      {kValue,
       {"value_int", kInt},
       {"value_ints", kInts},
-      {"value_float", WINNOW_ATTRIBUTE_FLOAT},
+      {"value_float", kFloat},
       {"value_floats", WINNOW_ATTRIBUTE_FLOATS}},
      constant},
     {"ConstantOfShape", 9, {kValue}},
+    {"Conv", 1, {kAutoPad, kDilations, kKernel, kPads, kStrides, {"group", kInt}}, convolution},
+    {"Cos", 7},
+    {"Cosh", 9},
     {"CumSum", 11, {{"exclusive", kInt}, {"reverse", kInt}}},
     {"DequantizeLinear", 10, {kAxis, {"block_size", kInt}, {"output_dtype", kInt}}, dequantize},
     {"Div", 7},
+    {"Elu", 6, {kAlpha}},
     {"Equal", 7},
+    {"Erf", 9},
     {"Exp", 6},
     {"Expand", 8},
     {"Flatten", 1, {kAxis}},
@@ -226,16 +235,33 @@ constexpr Rule kRules[] = {
     {"Gather", 1, {kAxis}},
     {"GatherElements", 11, {kAxis}},
     {"GatherND", 11, {{"batch_dims", kInt}}},
+    {"Gelu", 20, {{"approximate", kString}}},
+    {"Gemm", 7, {kAlpha, {"beta", kFloat}, {"transA", kInt}, {"transB", kInt}}, gemm},
     {"Greater", 7},
     {"GreaterOrEqual", 12},
+    {"HardSigmoid", 6, {kAlpha, {"beta", kFloat}}},
+    {"HardSwish", 14},
     {"Hardmax", 1, {kAxis}, along_axis},
     {"Identity", 1},
+    {"If", 1, {}, control},
+    {"IsInf", 10, {{"detect_negative", kInt}, {"detect_positive", kInt}}},
+    {"IsNaN", 9},
+    {"LeakyRelu", 6, {kAlpha}},
     {"Less", 7},
     {"LessOrEqual", 12},
     {"Log", 6},
     {"LogSoftmax", 1, {kAxis}, along_axis},
+    {"Loop", 1, {}, control},
+    {"LpNormalization", 1, {kAxis, {"p", kInt}}, lp_normalization},
+    {"MatMul", 1},
     {"Max", 6},
+    {"MaxPool",
+     1,
+     {kAutoPad, kDilations, kKernel, kPads, kStrides, {"ceil_mode", kInt}, {"storage_order", kInt}},
+     max_pool},
+    {"Mean", 6},
     {"Min", 6},
+    {"Mish", 18},
     {"Mod", 10, {{"fmod", kInt}}},
     {"Mul", 7},
     {"Neg", 6},
@@ -244,30 +270,73 @@ constexpr Rule kRules[] = {
     {"Not", 1},
     {"OneHot", 9, {kAxis}, one_hot},
     {"Or", 7},
-    {"Pad", 11, {{"mode", WINNOW_ATTRIBUTE_STRING}}},
+    {"PRelu", 7},
+    {"Pad", 2, {kMode, kPads, {"value", kFloat}}, pad},
+    {"Pow", 7},
+    {"QuantizeLinear",
+     10,
+     {kAxis, {"block_size", kInt}, {"output_dtype", kInt}, {"saturate", kInt}, {"precision", kInt}},
+     quantize},
     {"Range", 11, {{"stash_type", kInt}}, range},
+    {"Reciprocal", 6},
+    {"ReduceL1", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceL2", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceLogSum", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceLogSumExp", 1, {kAxes, kKeepDims, kNoop}},
     {"ReduceMax", 1, {kAxes, kKeepDims, kNoop}},
     {"ReduceMean", 1, {kAxes, kKeepDims, kNoop}},
     {"ReduceMin", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceProd", 1, {kAxes, kKeepDims, kNoop}},
     {"ReduceSum", 1, {kAxes, kKeepDims, kNoop}},
+    {"ReduceSumSquare", 1, {kAxes, kKeepDims, kNoop}},
+    {"Relu", 6},
     {"Reshape", 5, {{"allowzero", kInt}}},
+    {"Resize",
+     10,
+     {kMode,
+      kAxes,
+      {"antialias", kInt},
+      {"coordinate_transformation_mode", kString},
+      {"cubic_coeff_a", kFloat},
+      {"exclude_outside", kInt},
+      {"extrapolation_value", kFloat},
+      {"keep_aspect_ratio_policy", kString},
+      {"nearest_mode", kString}},
+     resize},
+    {"Round", 11},
     {"Scatter", 9, {kAxis}, scatter},
     {"ScatterElements", 11, {kAxis, kReduction}},
     {"ScatterND", 11, {kReduction}},
+    {"Selu", 6, {kAlpha, {"gamma", kFloat}}},
     {"Shape", 1, {{"start", kInt}, {"end", kInt}}},
+    {"Shrink", 9, {{"bias", kFloat}, {"lambd", kFloat}}},
     {"Sigmoid", 6},
+    {"Sign", 9},
+    {"Sin", 7},
+    {"Sinh", 9},
+    {"Size", 1},
     {"Slice", 1, {{"starts", kInts}, {"ends", kInts}, kAxes}},
     {"Softmax", 1, {kAxis}, along_axis},
+    {"Softplus", 1},
+    {"Softsign", 1},
     {"Split", 2, {kAxis, {"split", kInts}, {"num_outputs", kInt}}},
     {"Sqrt", 6},
     {"Squeeze", 1, {kAxes}},
     {"Sub", 7},
+    {"Sum", 6},
+    {"Swish", 24, {kAlpha}},
+    {"Tan", 7},
+    {"Tanh", 6},
+    {"ThresholdedRelu", 10, {kAlpha}},
     {"Tile", 6},
     {"TopK", 1, {kAxis, {"k", kInt}, {"largest", kInt}, kSorted}},
     {"Transpose", 1, {{"perm", kInts}}},
+    {"Trilu", 14, {{"upper", kInt}}},
     {"Unique", 11, {kAxis, kSorted}},
     {"Unsqueeze", 1, {kAxes}},
+    {"Upsample", 7, {kMode, {"scales", WINNOW_ATTRIBUTE_FLOATS}}, upsample},
     {"Where", 9},
+    {"Xor", 7},
 };
 
 const Rule* find_rule(std::string_view type) {
@@ -323,6 +392,8 @@ std::vector<AttributeName> attributes_of(std::string_view type) {
   }
   return names;
 }
+
+void check_form(const Node& node) { checked_rule(node); }
 
 void Translator::add(const Node& node) {
   const Rule& rule = checked_rule(node);

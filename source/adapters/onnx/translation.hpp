@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "outline.hpp"
 #include "winnow/winnow.hpp"
 
 namespace winnow::from_onnx {
@@ -26,6 +27,8 @@ struct Node {
   std::vector<Attribute> attributes;
   // If it is known. Without it, a Clip that lacks a bound lets an infinity pass.
   winnow_dtype first_input_type = WINNOW_NONE;
+  // If it is known. A Conv that states no kernel_shape needs it.
+  std::vector<std::int64_t> second_input_shape;
 };
 
 struct AttributeName {
@@ -39,12 +42,17 @@ std::int64_t first_opset(std::string_view type);
 // The attributes that `type` has in any opset, for a host that can only ask for them by name.
 std::vector<AttributeName> attributes_of(std::string_view type);
 
+// Refuses an operator, an opset or an attribute for which there is no rule.
+void check_form(const Node& node);
+
 // For a TensorProto.DataType, whose numbers ONNX Runtime shares. WINNOW_NONE if Winnow lacks it.
 winnow_dtype dtype_of_element(std::int64_t element_type);
+std::int32_t element_of_dtype(winnow_dtype dtype);
 // Such as "float32" or "string".
 std::string element_name(std::int64_t element_type);
 
-// Adds nodes to a builder, in which their inputs are defined already.
+// Adds nodes to a builder, in which their inputs are defined already. If and Loop need their
+// subgraphs, so `assemble` adds those.
 class Translator {
  public:
   // Tensors that a translation adds of its own get none of `taken_names`.

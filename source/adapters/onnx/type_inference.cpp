@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "graph_reader.hpp"
 #include "signatures.hpp"
 #include "translation.hpp"
 
@@ -23,6 +24,9 @@ struct Fact {
 // Disjoint sets of tensors that share a type, so that a fact travels against the edges too.
 class TypeSets {
  public:
+  // A subgraph's sets start from what `outer` knows.
+  explicit TypeSets(TypeSets* outer = nullptr) : outer_(outer) {}
+
   // Where a model contradicts itself, the earlier fact stands.
   void learn(const std::string& tensor, const Fact& fact) {
     Fact& known = root_of(tensor).fact;
@@ -40,6 +44,9 @@ class TypeSets {
 
   Fact fact_of(const std::string& tensor) { return root_of(tensor).fact; }
 
+  // The tensor is this graph's own, whatever an outer one of that name is.
+  void define(const std::string& tensor) { members_[tensor]; }
+
  private:
   struct Member {
     Member* parent = nullptr;
@@ -47,13 +54,16 @@ class TypeSets {
   };
 
   Member& root_of(const std::string& tensor) {
-    Member* member = &members_[tensor];
+    const auto [entry, is_new] = members_.try_emplace(tensor);
+    Member* member = &entry->second;
+    if (is_new && outer_ != nullptr) member->fact = outer_->fact_of(tensor);
     for (; member->parent != nullptr; member = member->parent) {
       if (member->parent->parent != nullptr) member->parent = member->parent->parent;
     }
     return *member;
   }
 
+  TypeSets* outer_;
   std::map<std::string, Member> members_;
 };
 
@@ -108,34 +118,64 @@ void apply_signature(const onnx::NodeProto& node, const std::string& type, TypeS
   apply(node.output(), signature.outputs, stated == Proto::UNDEFINED ? 0 : 1);
 }
 
-// A subgraph's outputs have the types of its node's, but a Loop's body gives its condition first.
-void apply_subgraphs(const onnx::NodeProto& node, const std::string& type, TypeSets& sets) {
-  if (type != "If" && type != "Loop" && type != "Scan") return;
-  const int first = type == "Loop" ? 1 : 0;
-  for (const auto& attribute : node.attribute()) {
-    const auto& results = attribute.g().output();
-    for (int i = 0; i < std::min(node.output_size(), results.size() - first); ++i) {
-      sets.learn(node.output(i), fact_of_value(results.Get(first + i)));
-    }
+void apply_node(const onnx::NodeProto& node, TypeSets& sets);
+
+// Declarations of computed tensors come last, since tools that edit a model leave stale ones.
+void apply_declarations(const onnx::GraphProto& graph, TypeSets& sets) {
+  for (const auto* list : {&graph.output(), &graph.value_info()}) {
+    for (const auto& value : *list) sets.learn(value.name(), fact_of_value(value));
   }
 }
 
-// Declarations of computed tensors come last, since tools that edit a model leave stale ones.
+void apply_subgraph(const onnx::NodeProto& node, bool is_loop, const onnx::GraphProto& graph,
+                    TypeSets& outer) {
+  TypeSets sets(&outer);
+  for (const auto& inner : graph.node()) {
+    for (const std::string& output : inner.output()) sets.define(output);
+  }
+  for (const auto& tensor : graph.initializer()) {
+    sets.define(tensor.name());
+    sets.learn(tensor.name(), {tensor.data_type()});
+  }
+  for (int i = 0; i < graph.input_size(); ++i) {
+    const std::string& input = graph.input(i).name();
+    sets.define(input);
+    sets.learn(input, fact_of_value(graph.input(i)));
+    if (is_loop && i < 2) sets.learn(input, fact_of_letter(i == 0 ? 'i' : 'b'));
+    if (is_loop && i >= 2 && i < node.input_size()) sets.learn(input, outer.fact_of(node.input(i)));
+  }
+  for (const auto& inner : graph.node()) apply_node(inner, sets);
+  apply_declarations(graph, sets);
+  // Its outputs have the types of its node's, but a Loop's body gives its condition first.
+  const int first = is_loop ? 1 : 0;
+  for (int i = 0; i < std::min(node.output_size(), graph.output_size() - first); ++i) {
+    outer.learn(node.output(i), sets.fact_of(graph.output(first + i).name()));
+  }
+}
+
+void apply_node(const onnx::NodeProto& node, TypeSets& sets) {
+  const std::string type = type_of(node);
+  apply_signature(node, type, sets);
+  if (type != "If" && type != "Loop" && type != "Scan") return;
+  for (const auto& attribute : node.attribute()) {
+    apply_subgraph(node, type == "Loop", attribute.g(), sets);
+  }
+}
+
 TypeSets gather_facts(const onnx::GraphProto& graph, const Outline& outline) {
   TypeSets sets;
+  for (const auto& [tensor, dtype] : outline.element_types) {
+    sets.learn(tensor, {element_of_dtype(dtype), true});
+  }
   for (const auto& tensor : graph.initializer()) sets.learn(tensor.name(), {tensor.data_type()});
   for (const auto& input : graph.input()) {
     // The caller chooses the type of an input that has none.
     sets.learn(input.name(), input.has_type() ? fact_of_value(input) : Fact{.is_supported = true});
   }
   for (const NodeOutline& node : outline.nodes) {
-    const onnx::NodeProto& source = graph.node(static_cast<int>(node.position));
-    apply_signature(source, node.type, sets);
-    apply_subgraphs(source, node.type, sets);
+    apply_node(graph.node(static_cast<int>(node.position)), sets);
   }
-  for (const auto* list : {&graph.output(), &graph.value_info()}) {
-    for (const auto& value : *list) sets.learn(value.name(), fact_of_value(value));
-  }
+  apply_declarations(graph, sets);
   return sets;
 }
 

@@ -10,6 +10,7 @@ class GraphProto;
 namespace winnow::from_onnx {
 
 // Fills `outline.element_types`, and notes an obstacle for each tensor of a type that Winnow lacks.
+// The types of what a subgraph captures are in there already.
 void infer_types(const onnx::GraphProto& graph, Outline& outline);
 
 }  // namespace winnow::from_onnx
