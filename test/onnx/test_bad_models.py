@@ -24,7 +24,7 @@ def refusal(path, status="invalid_graph"):
 
 
 def test_one_message_counts_the_unsupported_nodes(program):
-    chain = " ".join(f"[convolution{i}] t{i + 1} = Conv(t{i}, t0)" for i in range(200))
+    chain = " ".join(f"[convolution{i}] t{i + 1} = Conv<group=2>(t{i}, t0)" for i in range(200))
     graph = f"""(float[1, 1, 1, 1] t0) => (a, b, c, d, e) {{ {chain}
         a = com.example.Neg(t200)
         [to_text] b = Cast<to=8>(t0)

@@ -112,6 +112,9 @@ def test_case_passes(case):
             else:
                 # ONNX's own runner allows bfloat16 two units in the last place.
                 tolerance = 2**-6 if found.dtype.name == "bfloat16" else case.rtol
+                # An expansion rounds after each node, unlike the operator that made its answer.
+                if found.dtype == np.float16 and len(case.model.graph.node) > 1:
+                    tolerance = max(tolerance, 2**-9)
                 np.testing.assert_allclose(
                     found.astype(float), expected.astype(float), tolerance, case.atol
                 )

@@ -30,8 +30,8 @@ SUBGRAPHS = {
         y = Loop(n, yes) <body = b (int64 i, bool c) => (bool d, float[4] row) {
             row = Gather(x, i) d = Identity(c) }>""",
     "a condition, and a number that is a list": """
-        y = Loop(four, yes) <body = b (int64[1] i, bool[1] c) => (bool[1] d, int64[2] pair) {
-            pair = Concat<axis=0>(i, one) d = Less(i, one) }>""",
+        y = Loop(four, yes) <body = b (int64[1] i, bool c) => (bool d, int64[2] pair) {
+            pair = Concat<axis=0>(i, one) e = Less(i, one) d = Squeeze(e) }>""",
 }
 
 

@@ -32,7 +32,7 @@ FORMS = [
     (13, "i = Constant<value_int=-1>() y = Gather<axis=1>(x, i)"),
     (10, "i = ArgMax<axis=1>(x) u = ReduceMin<axes=[1]>(x) y = Scatter<axis=1>(x, i, u)"),
     *((7, f"y = Clip{bounds}(x)") for bounds in ("", "<min=0.0>", "<min=-0.5, max=0.25>")),
-    (10, "t = Cast<to=10>(x) u = Clip<max=0.5>(t) y = Cast<to=1>(u)"),
+    (10, "f = Floor(x) t = Cast<to=10>(f) u = Clip<max=0.5>(t) y = Cast<to=1>(u)"),
     (7, "y = Pad<pads=[0, 1, 0, 0, 0, 2], value=1.5>(x)"),
     (10, 'y = Pad<pads=[0, 1, 0, 0, 0, 2], mode="reflect">(x)'),
     (7, "y = Upsample<scales=[1.0, 2.0, 3.0]>(x)"),

@@ -230,6 +230,7 @@ Node GraphReader::node(const NodeOutline& outline, Storage& storage) const {
     node.attributes.push_back(read_attribute(attribute, folder_, storage));
   }
   if (!node.inputs.empty()) node.first_input_type = outline_.element_type_of(node.inputs[0]);
+  if (!node.inputs.empty()) node.first_input_shape = known_shape(outline_, node.inputs[0]);
   if (node.inputs.size() > 1) node.second_input_shape = known_shape(outline_, node.inputs[1]);
   return node;
 }

@@ -38,6 +38,20 @@ std::size_t check_pointwise(Draft& node) {
   return kernel.size();
 }
 
+// From opset 29 on, a Gemm's first input may be a vector or a stack of matrices.
+std::size_t rank_of_a(const Draft& node) {
+  if (node.opset < 29) return 2;
+  if (node.first_input_shape.empty()) refuse("transA needs the rank of A; declare it in the model");
+  return node.first_input_shape.size();
+}
+
+std::string transposed(Draft& node, const std::string& tensor, std::size_t rank) {
+  if (rank < 2) return tensor;
+  Integers order = axes_from(0, rank);
+  std::swap(order[rank - 2], order[rank - 1]);
+  return node.step("transposed", "Transpose", {tensor}, {{"perm", order}});
+}
+
 std::string scaled(Draft& node, const std::string& tensor, const char* attribute, double factor) {
   if (factor == 1) return tensor;
   return node.step("scaled", "Mul", {tensor, node.new_number(attribute, factor)});
@@ -90,11 +104,11 @@ void convolution(Draft& node) {
 
 void gemm(Draft& node) {
   const std::string bias = take_bias(node);
-  const auto operand = [&](std::size_t input, const char* attribute) {
-    if (node.take_integer(attribute, 0) == 0) return node.inputs[input];
-    return node.step(attribute, "Transpose", {node.inputs[input]}, {{"perm", {1, 0}}});
-  };
-  std::string y = node.step("product", "MatMul", {operand(0, "transA"), operand(1, "transB")});
+  std::string a = node.inputs[0];
+  std::string b = node.inputs[1];
+  if (node.take_integer("transA", 0) != 0) a = transposed(node, a, rank_of_a(node));
+  if (node.take_integer("transB", 0) != 0) b = transposed(node, b, 2);
+  std::string y = node.step("product", "MatMul", {a, b});
   y = scaled(node, y, "alpha", node.take_real("alpha", 1));
   const double beta = node.take_real("beta", 1);
   if (bias.empty() || beta == 0) return node.add("Identity", {y}, node.outputs);

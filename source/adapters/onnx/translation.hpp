@@ -27,7 +27,8 @@ struct Node {
   std::vector<Attribute> attributes;
   // If it is known. Without it, a Clip that lacks a bound lets an infinity pass.
   winnow_dtype first_input_type = WINNOW_NONE;
-  // If it is known. A Conv that states no kernel_shape needs it.
+  // Empty if they are not known. A Gemm may need the first, and a Conv the second.
+  std::vector<std::int64_t> first_input_shape;
   std::vector<std::int64_t> second_input_shape;
 };
 
