@@ -323,11 +323,13 @@ enum class Optimizer { off, on };
 class Session : public detail::Handle<winnow_session, winnow_session_destroy> {
  public:
   // `outputs` names the outputs to compute, in the order wanted; none means all.
+  // winnow_session_options describes `shape_variants`.
   Session(const Context& context, const Graph& graph, const std::vector<std::string>& outputs = {},
-          Optimizer optimizer = Optimizer::on) {
+          Optimizer optimizer = Optimizer::on, std::int32_t shape_variants = 0) {
     const auto names = detail::borrow(outputs);
     winnow_session_options options = options_for(names);
     options.disable_optimizer = optimizer == Optimizer::off ? 1 : 0;
+    options.shape_variants = shape_variants;
     create(winnow_session_create, context.get(), graph.get(), &options);
   }
   static Session for_op(const Context& context, const std::string& type,

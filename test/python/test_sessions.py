@@ -153,8 +153,6 @@ def test_files_that_hold_no_graph(graph_file, tmp_path, refused):
         Session.load(graph_file)
     with refused("invalid_argument", r"missing\.wnn.*No such file"):
         Session.load(tmp_path / "missing.wnn")
-    with refused("unsupported", "winnow convert"):
-        Session.load(tmp_path / "graph.json")
 
 
 @pytest.mark.parametrize(
@@ -162,8 +160,10 @@ def test_files_that_hold_no_graph(graph_file, tmp_path, refused):
     [b"\0WNNW" * 9999, bytearray(9999), b"{}" * 9999, "{}" * 9999],
     ids=["binary", "bytearray", "bytes", "text"],
 )
-def test_contents_in_place_of_a_path_are_not_quoted_whole(contents):
-    with pytest.raises(winnow.Error, match="not a path; write the contents to a file") as caught:
+def test_bad_contents_are_not_quoted_whole(contents):
+    with pytest.raises(
+        winnow.Error, match=r"cannot load the bytes|is not a path; give JSON"
+    ) as caught:
         Session.load(contents)
     assert len(str(caught.value)) < 200
 

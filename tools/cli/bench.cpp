@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <map>
 #include <numeric>
 
 #include "commands.hpp"
@@ -22,8 +23,15 @@ constexpr std::size_t kMostRuns = 100'000;
 // Times in nanoseconds, one for each run.
 struct Samples {
   std::vector<double> whole_runs;
-  std::vector<std::vector<double>> nodes;
+  // By key_of, since a run may change the session's nodes and their places.
+  std::map<std::vector<std::string>, std::vector<double>> nodes;
 };
+
+std::vector<std::string> key_of(const winnow_node_info& node) {
+  std::vector<std::string> key(node.outputs, node.outputs + node.output_count);
+  key.emplace_back(node.type);
+  return key;
+}
 
 // Timing the nodes slows a run, so whole runs are timed apart, in turn with those.
 void measure_once(Session& session, const std::vector<Tensor>& inputs, Samples& samples) {
@@ -35,9 +43,9 @@ void measure_once(Session& session, const std::vector<Tensor>& inputs, Samples& 
   options.time_nodes = 1;
   session.run(inputs, &options);
   const winnow_session_info& info = session.info();
-  samples.nodes.resize(info.node_count);
   for (std::size_t i = 0; i < info.node_count; ++i) {
-    samples.nodes[i].push_back(static_cast<double>(info.nodes[i]->nanoseconds));
+    samples.nodes[key_of(*info.nodes[i])].push_back(
+        static_cast<double>(info.nodes[i]->nanoseconds));
   }
 }
 
@@ -82,7 +90,9 @@ std::string list_outputs(const winnow_node_info& node) {
 
 std::string report(const winnow_session_info& info, const Samples& samples) {
   std::vector<double> medians;
-  for (const std::vector<double>& times : samples.nodes) medians.push_back(median(times));
+  for (const winnow_node_info* node : std::span(info.nodes, info.node_count)) {
+    medians.push_back(median(samples.nodes.at(key_of(*node))));
+  }
   const double sum = std::accumulate(medians.begin(), medians.end(), 0.0);
 
   Rows rows = {{"median (us)", " share", "operator", "outputs", "node"}};
@@ -100,7 +110,7 @@ std::string report(const winnow_session_info& info, const Samples& samples) {
 std::string bench_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
   Session session = session_for(context, graph, request);
-  const Operands operands(graph.info(), request.operands);
+  const Operands operands(graph.info(), request);
   const Samples samples =
       measure(session, operands.inputs(), static_cast<std::size_t>(request.runs));
   return report(session.info(), samples) + "\n" +

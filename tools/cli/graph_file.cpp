@@ -28,11 +28,6 @@ auto decode_file(const std::string& path, Decode decode) {
   }
 }
 
-// ONNX has no identifier, but writers put its first field first, and no JSON starts with that tag.
-bool is_onnx_model(const std::string& path, std::span<const std::byte> bytes) {
-  return has_extension(path, ".onnx") || as_text(bytes).starts_with('\x08');
-}
-
 from_onnx::Import decode_onnx(const Context& context, const std::string& path,
                               std::span<const std::byte> bytes, from_onnx::ImportOptions options) {
   options.folder = std::filesystem::path(path).parent_path();
@@ -41,16 +36,9 @@ from_onnx::Import decode_onnx(const Context& context, const std::string& path,
 
 Graph decode_graph(const Context& context, const std::string& path,
                    std::span<const std::byte> bytes) {
-  if (is_binary_graph(bytes)) return Graph(context, bytes.data(), bytes.size());
-  const std::string kind(recognize_file(bytes));
-  if (!kind.empty()) throw std::runtime_error("not a graph: " + kind);
-  if (is_onnx_model(path, bytes)) return decode_onnx(context, path, bytes, {}).tail;
-  // The JSON parser would stop at a null byte, and take what came before for the whole file.
-  if (as_text(bytes).find('\0') != std::string_view::npos) {
-    throw std::runtime_error(
-        "not a graph: it lacks the identifier of a .wnn file, and has null bytes, unlike JSON in "
-        "UTF-8");
-  }
+  const GraphFormat format = format_of_graph(path, bytes);
+  if (format == GraphFormat::binary) return Graph(context, bytes.data(), bytes.size());
+  if (format == GraphFormat::onnx) return decode_onnx(context, path, bytes, {}).tail;
   return parse_graph_json(context, as_text(bytes));
 }
 

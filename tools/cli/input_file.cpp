@@ -59,7 +59,9 @@ std::string_view recognize_file(std::span<const std::byte> bytes) {
   constexpr std::string_view kPickle = "it is a Python pickle; write arrays with numpy.save";
   constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
       {"version https://git-lfs", "it is a Git LFS pointer; fetch the file with 'git lfs pull'"},
-      {"PK\x03\x04", "it is a zip archive, such as a .npz; unzip it, or use numpy.save"},
+      {"PK\x03\x04",
+       "it is a zip archive, such as a .npz; unzip it, or give arrays under a name that ends in "
+       ".npz"},
       {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
       {"\x93NUMPY", "it is a .npy array"},
       {"\x80\x02", kPickle},
@@ -81,6 +83,26 @@ std::string_view recognize_file(std::span<const std::byte> bytes) {
     return kUtf16;
   }
   return {};
+}
+
+bool is_onnx_model(std::string_view path, std::span<const std::byte> bytes) {
+  // ONNX has no identifier, but writers put its first field first, and no JSON starts with that
+  // tag.
+  return has_extension(path, ".onnx") || as_text(bytes).starts_with('\x08');
+}
+
+GraphFormat format_of_graph(std::string_view path, std::span<const std::byte> bytes) {
+  if (is_binary_graph(bytes)) return GraphFormat::binary;
+  const std::string kind(recognize_file(bytes));
+  if (!kind.empty()) throw std::runtime_error("not a graph: " + kind);
+  if (is_onnx_model(path, bytes)) return GraphFormat::onnx;
+  // The JSON parser would stop at a null byte, and take what came before for the whole file.
+  if (as_text(bytes).find('\0') != std::string_view::npos) {
+    throw std::runtime_error(
+        "not a graph: it lacks the identifier of a .wnn file, and has null bytes, unlike JSON in "
+        "UTF-8");
+  }
+  return GraphFormat::json;
 }
 
 }  // namespace winnow::cli

@@ -29,4 +29,10 @@ inline bool is_binary_graph(std::span<const std::byte> bytes) {
 // For a kind of file that people pass by mistake, what it is and what to do; otherwise "".
 std::string_view recognize_file(std::span<const std::byte> bytes);
 
+bool is_onnx_model(std::string_view path, std::span<const std::byte> bytes);
+
+// Throws std::runtime_error for a file that is plainly no graph.
+enum class GraphFormat { binary, json, onnx };
+GraphFormat format_of_graph(std::string_view path, std::span<const std::byte> bytes);
+
 }  // namespace winnow::cli

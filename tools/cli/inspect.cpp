@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <set>
 
 #include "commands.hpp"
 #include "graph_file.hpp"
+#include "input_shapes.hpp"
 #include "number_text.hpp"
 #include "schema_field.hpp"
 #include "tensor_text.hpp"
@@ -88,70 +90,114 @@ std::vector<std::string> stored_names(const Names* names) {
   return texts;
 }
 
-std::vector<std::string> describe_node(const Record& record,
-                                       const std::vector<std::string>& outputs) {
+struct Op {
+  std::string name;
+  std::string type;
+  std::string inputs;
+  std::string settings;
+};
+
+Op read_op(const Record& record) {
   const auto& op = as<schema::Op>(record);
   const std::vector<Record> parameters = records_in(record, "op");
   const auto [type, settings] =
       parameters.empty()
           ? std::pair<std::string, std::string>(schema::EnumNameParameters(op.op_type()), "")
           : describe_parameters(parameters[0]);
-  return {flatbuffers::GetString(op.name()), type,
-          format_names(stored_names(op.inputs())) + " -> " + format_names(outputs), settings};
+  return {flatbuffers::GetString(op.name()), type, format_names(stored_names(op.inputs())),
+          settings};
 }
 
-// Dynamic dimensions are taken to be 1.
-std::string describe_memory(const Session& session) {
-  const winnow_session_info& info = session.info();
-  std::vector<std::vector<std::int64_t>> shapes;
-  std::vector<winnow_tensor> inputs;
-  bool is_dynamic = false;
-  for (const winnow_tensor_info& input : std::span(info.inputs, info.input_count)) {
-    if (input.dtype == WINNOW_NONE || input.rank == WINNOW_UNKNOWN) return "depends on the inputs";
-    auto& shape = shapes.emplace_back(input.shape, input.shape + input.rank);
-    is_dynamic |= std::count(shape.begin(), shape.end(), WINNOW_UNKNOWN) > 0;
-    std::replace(shape.begin(), shape.end(), WINNOW_UNKNOWN, 1);
-    inputs.push_back({nullptr, input.dtype, input.rank, shape.data(), nullptr});
-  }
-  std::vector<winnow_tensor> outputs(info.output_count);
-  winnow_error error;
-  if (winnow_session_infer_shapes(session.get(), inputs.data(), inputs.size(), outputs.data(),
-                                  outputs.size(), &error) != WINNOW_OK) {
-    return is_dynamic ? "depends on the inputs' shapes"
-                      : "unknown; " + explain(Error(error.status, error.message));
-  }
-  return std::to_string(info.planned_bytes) + " bytes between nodes" +
-         (is_dynamic ? ", if each dynamic dimension is 1" : "");
+std::vector<std::string> describe_op(const Op& op, const std::vector<std::string>& outputs) {
+  return {op.name, op.type, op.inputs + " -> " + format_names(outputs), op.settings};
 }
 
-struct Nodes {
+Rows describe_stored_ops(const Record& graph) {
   Rows rows;
+  for (const Record& op : records_in(graph, "ops")) {
+    rows.push_back(describe_op(read_op(op), stored_names(as<schema::Op>(op).outputs())));
+  }
+  return rows;
+}
+
+struct Plan {
+  Rows nodes;
   Rows summary;
 };
 
-// As a session runs them, or as the file has them if no session can be made.
-Nodes describe_nodes(const Context& context, const Graph& graph, const Request& request) {
-  const std::vector<Record> ops = records_in(Record::root(graph), "ops");
-  Nodes nodes;
-  try {
-    const Session session = session_for(context, graph, request);
-    const winnow_session_info& info = session.info();
-    for (const winnow_node_info* node : std::span(info.nodes, info.node_count)) {
-      if (node->folded != 0) continue;
-      nodes.rows.push_back(
-          describe_node(ops[node->op_index], {node->outputs, node->outputs + node->output_count}));
-    }
-    nodes.summary = {
-        {"nodes:", std::to_string(nodes.rows.size()) + " run, " +
-                       std::to_string(info.node_count - nodes.rows.size()) + " folded, " +
-                       std::to_string(ops.size() - info.node_count) + " unused or merged"},
-        {"planned memory:", describe_memory(session)}};
-  } catch (const Error& error) {
-    for (const Record& op : ops)
-      nodes.rows.push_back(describe_node(op, stored_names(as<schema::Op>(op).outputs())));
-    nodes.summary = {{"can't run:", explain(error)}};
+// The file's attributes may not hold for a node that the optimiser has made or changed.
+Plan describe_nodes(const winnow_session_info& info, const std::vector<Record>& ops) {
+  Plan plan;
+  std::set<std::size_t> kept;
+  std::size_t rewritten = 0;
+  for (const winnow_node_info* node : std::span(info.nodes, info.node_count)) {
+    Op op{node->name != nullptr ? node->name : "", node->type,
+          format_names({node->inputs, node->inputs + node->input_count}), "(rewritten)"};
+    const Op stored = node->op_index < ops.size() ? read_op(ops[node->op_index]) : Op();
+    const bool is_stored = stored.type == op.type && stored.inputs == op.inputs;
+    if (is_stored) kept.insert(node->op_index);
+    if (node->folded != 0) continue;
+    rewritten += is_stored ? 0 : 1;
+    plan.nodes.push_back(
+        describe_op(is_stored ? stored : op, {node->outputs, node->outputs + node->output_count}));
   }
-  return nodes;
+  const std::string mark = rewritten > 0 ? " (" + std::to_string(rewritten) + " rewritten)" : "";
+  plan.summary = {
+      {"nodes:", std::to_string(plan.nodes.size()) + " run" + mark + ", " +
+                     std::to_string(info.node_count - plan.nodes.size()) + " folded, " +
+                     std::to_string(ops.size() - kept.size()) +
+                     (rewritten > 0 ? " unused, merged or replaced" : " unused or merged")}};
+  return plan;
+}
+
+// Gives the outputs' types and shapes.
+Rows infer_shapes(const Session& session, const InputShapes& shapes) {
+  std::vector<winnow_tensor> inputs;
+  for (const Tensor& input : shapes.tensors) inputs.push_back(input.get());
+  std::vector<winnow_tensor> outputs(session.info().output_count);
+  checked(winnow_session_infer_shapes, session.get(), inputs.data(), inputs.size(), outputs.data(),
+          outputs.size());
+  Rows rows;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const winnow_tensor_info output{session.info().outputs[i].name, outputs[i].dtype,
+                                    outputs[i].rank, outputs[i].shape};
+    rows.push_back({std::string("output ") + output.name + ":", format_type(output)});
+  }
+  return rows;
+}
+
+// A failure is an error only for shapes that the user has given.
+Rows describe_inference(const Session& session, const std::optional<InputShapes>& shapes,
+                        bool are_given) {
+  constexpr const char* kMemory = "planned memory:";
+  if (!shapes) return {{kMemory, std::string("depends on the inputs")}};
+  try {
+    Rows rows = infer_shapes(session, *shapes);
+    if (!are_given) rows.clear();
+    rows.push_back({kMemory, std::to_string(session.info().planned_bytes) + " bytes between nodes" +
+                                 (shapes->has_guesses ? ", if each dynamic dimension is 1" : "")});
+    return rows;
+  } catch (const Error& error) {
+    if (are_given) throw;
+    return {{kMemory,
+             shapes->has_guesses ? "depends on the inputs' shapes" : "unknown; " + explain(error)}};
+  }
+}
+
+// As a session runs the nodes, or as the file has them if no session can be made.
+Plan describe_plan(const Context& context, const Graph& graph, const Request& request) {
+  const std::optional shapes = parse_input_shapes(graph.info(), request.operands);
+  std::optional<Session> session;
+  try {
+    session = session_for(context, graph, request);
+  } catch (const Error& error) {
+    return {describe_stored_ops(Record::root(graph)), {{"can't run:", explain(error)}}};
+  }
+  // The inference comes first, since it may change the session's nodes.
+  const Rows inferred = describe_inference(*session, shapes, !request.operands.empty());
+  Plan plan = describe_nodes(session->info(), records_in(Record::root(graph), "ops"));
+  plan.summary.insert(plan.summary.end(), inferred.begin(), inferred.end());
+  return plan;
 }
 
 Rows describe_constants(const Record& graph) {
@@ -171,19 +217,45 @@ Rows describe_declarations(std::span<const winnow_tensor_info> tensors) {
   return rows;
 }
 
+std::string list_tensors(const Record& graph, std::string_view field) {
+  std::vector<std::string> names;
+  for (const Record& tensor : records_in(graph, field)) {
+    names.push_back(flatbuffers::GetString(as<schema::Tensor>(tensor).name()));
+  }
+  return join(names);
+}
+
+// As the file has them. Subgraph 1.0 is the first one inside subgraph 1.
+void describe_subgraphs(const Record& graph, const std::string& prefix,
+                        std::vector<Section>& sections) {
+  std::size_t index = 0;
+  for (const Record& subgraph : records_in(graph, "subgraphs")) {
+    const std::string title = prefix + std::to_string(index++);
+    sections.push_back({title,
+                        {{"inputs:", list_tensors(subgraph, "inputs")},
+                         {"outputs:", list_tensors(subgraph, "outputs")}}});
+    sections.push_back({title + ", constants", describe_constants(subgraph)});
+    sections.push_back({title + ", nodes", describe_stored_ops(subgraph)});
+    describe_subgraphs(subgraph, title + ".", sections);
+  }
+}
+
 }  // namespace
 
 std::string inspect_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
   const winnow_graph_info& info = graph.info();
   const Record root = Record::root(graph);
-  const Nodes nodes = describe_nodes(context, graph, request);
+  const Plan plan = describe_plan(context, graph, request);
+  std::vector<Section> sections = {
+      {"Inputs", describe_declarations({info.inputs, info.input_count})},
+      {"Constants", describe_constants(root)},
+      {"Nodes", plan.nodes},
+      {"Outputs", describe_declarations({info.outputs, info.output_count})}};
+  describe_subgraphs(root, "Subgraph ", sections);
+  sections.push_back({"Plan", plan.summary});
   return "Format version " + std::to_string(as<schema::Graph>(root).format_version()) + "\n\n" +
-         format_sections({{"Inputs", describe_declarations({info.inputs, info.input_count})},
-                          {"Constants", describe_constants(root)},
-                          {"Nodes", nodes.rows},
-                          {"Outputs", describe_declarations({info.outputs, info.output_count})},
-                          {"Plan", nodes.summary}});
+         format_sections(sections);
 }
 
 }  // namespace winnow::cli

@@ -145,8 +145,7 @@ std::string remedy(const Type& type, std::string_view token, bool is_dimension) 
   return is_dimension ? "; write -1 for a dynamic dimension, and any name in dimension_names" : "";
 }
 
-// Each function reads one value, and gives false if the search is over. The schema bounds the
-// depth.
+// Each function reads one value, and gives false if the search is over.
 class FaultSearch {
  public:
   explicit FaultSearch(std::string_view json) : json_(json), tokens_(json) {}
@@ -227,8 +226,11 @@ class FaultSearch {
         return value(type.VectorType(), path + "[" + std::to_string(index++) + "]", is_dimension);
       });
     }
-    if (type.base_type == flatbuffers::BASE_TYPE_STRUCT && token == "{")
+    if (type.base_type == flatbuffers::BASE_TYPE_STRUCT && token == "{") {
+      // Subgraphs can nest without end. The parser has its own complaint about that.
+      if (std::ranges::count(path, '.') >= FLATBUFFERS_MAX_PARSING_DEPTH) return false;
       return table(*type.struct_def, path + ".");
+    }
     if (flatbuffers::IsString(type) && is_quoted(token)) return true;
     if (flatbuffers::IsScalar(type.base_type) && fits_scalar(type, token)) return true;
     return report(token, path + " takes " + describe(type) + ", not " + quote(token) +

@@ -83,8 +83,9 @@ std::string with_version_field(std::string_view json, std::uint32_t version) {
 
 Graph parse_graph_json(const Context& context, std::string_view json) {
   if (json.size() > kJsonSizeLimit) {
-    throw std::runtime_error("JSON graphs are limited to " + std::to_string(kJsonSizeLimit >> 20) +
-                             " MiB; use a .wnn file");
+    throw Error(WINNOW_LIMIT_EXCEEDED, "JSON graphs are limited to " +
+                                           std::to_string(kJsonSizeLimit >> 20) +
+                                           " MiB; use a .wnn file");
   }
   std::vector<std::uint8_t> bytes = parse(json);
   Graph graph(context, bytes.data(), bytes.size());

@@ -45,15 +45,16 @@ class CommandLine {
     app_.set_version_flag("--version", std::string("winnow ") + winnow_version());
     app_.require_subcommand(0, 1);
 
-    CLI::App& op = add_command("op", "Run one operator on .npy files", op_command);
+    CLI::App& op = add_command("op", "Run one operator on .npy or .npz files", op_command);
     op.add_option("OPERATOR", request_.subject, "A name that 'winnow ops' lists")->required();
     op.add_option("ARGUMENT", request_.operands,
-                  "FILE.npy, INPUT=FILE.npy, INPUT=NUMBER or ATTRIBUTE=VALUE");
+                  "FILE, INPUT=FILE, INPUT=NUMBER or ATTRIBUTE=VALUE");
     op.footer("Example: winnow op TopK logits.npy k=5 -o results");
     add_session_options(op);
     add_output_folder(op);
 
-    CLI::App& run = add_command("run", "Run a graph on .npy files", run_command);
+    CLI::App& run =
+        add_command("run", "Run a graph on .npy or .npz files, or raw dumps", run_command);
     add_graph_and_inputs(run);
     add_output_folder(run);
 
@@ -72,6 +73,9 @@ class CommandLine {
 
     CLI::App& inspect = add_command("inspect", "Show what a graph holds", inspect_command);
     add_graph(inspect, "GRAPH");
+    inspect.add_option("SHAPE", request_.operands,
+                       "An input's shape to plan for: [NAME=][TYPE:]SHAPE");
+    inspect.footer("Example: winnow inspect tail.onnx head=1x84x8400");
     add_memory_limit(inspect);
     add_no_optimize(inspect);
 
@@ -120,7 +124,9 @@ class CommandLine {
 
   void add_graph_and_inputs(CLI::App& command) {
     add_graph(command, "GRAPH");
-    command.add_option("INPUT", request_.operands, "FILE.npy, NAME=FILE.npy or NAME=NUMBER");
+    command.add_option(
+        "INPUT", request_.operands,
+        "FILE, NAME=FILE or NAME=NUMBER; a file is .npy, .npz, or a raw .raw, .bin or .dat");
     add_session_options(command);
     add_no_optimize(command);
   }

@@ -162,7 +162,9 @@ std::pair<std::string_view, std::string_view> split(std::span<const std::byte> b
   std::string_view file = cli::as_text(bytes);
   if (!file.starts_with(kMagic)) {
     const std::string kind(cli::recognize_file(bytes));
-    fail("not a .npy file: " + (kind.empty() ? "it lacks the signature of numpy.save" : kind));
+    fail("not a .npy file: " + (kind.empty() ? "it lacks the signature of numpy.save; a raw dump "
+                                               "needs a name that ends in .raw, .bin or .dat"
+                                             : kind));
   }
   const auto take = [&](std::size_t count) {
     if (file.size() < count) fail("the file is cut short inside its header");
@@ -243,7 +245,8 @@ std::vector<std::int64_t> fortran_strides(std::span<const std::int64_t> shape) {
   return strides;
 }
 
-// The array takes over the file's memory, so that a large one is held only once.
+}  // namespace
+
 Array decode(std::vector<std::byte> file) {
   const auto [text, data] = split(file);
   Header fields = HeaderParser(text).parse();
@@ -263,8 +266,6 @@ Array decode(std::vector<std::byte> file) {
   }
   return array;
 }
-
-}  // namespace
 
 Array parse(std::span<const std::byte> file) { return decode({file.begin(), file.end()}); }
 

@@ -28,6 +28,9 @@ struct Array {
 // The array in the bytes of a .npy file, which need not be trusted or aligned.
 Array parse(std::span<const std::byte> file);
 
+// Likewise, but the array takes over the memory, so that a large one is held only once.
+Array decode(std::vector<std::byte> file);
+
 // The array in the file at `path`. Messages name the path.
 Array read(const std::string& path);
 

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
+#include <numeric>
 #include <stdexcept>
 
 #include "attribute_text.hpp"
 #include "input_file.hpp"
+#include "npz.hpp"
+#include "raw_dump.hpp"
 #include "scalar.hpp"
+#include "tensor_text.hpp"
 #include "text.hpp"
 
 namespace winnow::cli {
@@ -30,24 +34,60 @@ winnow_dtype type_for_numbers(const winnow_port& port) {
   return std::countr_zero(port.dtypes);
 }
 
+bool names_array_file(const std::string& word) {
+  return has_extension(word, ".npy") || has_extension(word, ".npz") || is_named_as_dump(word);
+}
+
+std::uint64_t memory_limit_of(const Request& request) {
+  constexpr std::uint64_t kLibraryDefault = std::uint64_t{4} << 30;
+  return request.memory_limit != 0 ? request.memory_limit : kLibraryDefault;
+}
+
+std::string list_arrays(const std::vector<std::string>& names) {
+  return "it holds " + format_list(names.size(), [&](std::size_t i) { return names[i]; });
+}
+
+// numpy.savez numbers the arrays that it is given without names.
+bool goes_by_position(const std::vector<std::string>& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != "arr_" + std::to_string(i)) return names.size() == 1;
+  }
+  return !names.empty();
+}
+
+npy::Array read_named_array(const std::string& path, const std::string& name, std::uint64_t limit) {
+  const auto choose = [&](const std::vector<std::string>& names) -> std::vector<std::size_t> {
+    if (names.size() == 1) return {0};
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw std::runtime_error("it has no array '" + name + "'; " + list_arrays(names));
+    }
+    return {static_cast<std::size_t>(found - names.begin())};
+  };
+  return std::move(npy::read_archive(path, limit, choose).front());
+}
+
 }  // namespace
 
-Operands::Operands(const winnow_op_info& op, std::span<const std::string> words)
-    : subject_(op.type), declared_attributes_(op.attributes, op.attribute_count) {
+Operands::Operands(const winnow_op_info& op, const Request& request)
+    : subject_(op.type),
+      memory_limit_(memory_limit_of(request)),
+      declared_attributes_(op.attributes, op.attribute_count) {
   for (const winnow_port& port : std::span(op.inputs, op.input_count)) {
     slots_.push_back({port.name, (port.flags & WINNOW_PORT_OPTIONAL) != 0,
                       (port.flags & WINNOW_PORT_SHARED_TYPE) != 0, type_for_numbers(port)});
     variadic_ = (port.flags & WINNOW_PORT_VARIADIC) != 0;
   }
-  bind(words);
+  bind(request.operands);
 }
 
-Operands::Operands(const winnow_graph_info& graph, std::span<const std::string> words)
-    : subject_("the graph") {
+Operands::Operands(const winnow_graph_info& graph, const Request& request)
+    : subject_("the graph"), memory_limit_(memory_limit_of(request)) {
   for (const winnow_tensor_info& input : std::span(graph.inputs, graph.input_count)) {
     slots_.push_back({input.name, input.optional != 0, false, input.dtype});
+    slots_.back().declared = &input;
   }
-  bind(words);
+  bind(request.operands);
 }
 
 void Operands::bind(std::span<const std::string> words) {
@@ -58,10 +98,17 @@ void Operands::bind(std::span<const std::string> words) {
     if (mark != std::string::npos && word[mark] == '=' && !path_exists(word)) refuse_name(word);
     paths.push_back(word);
   }
-  for (const std::string& path : paths) bind_by_position(path);
+  for (const std::string& path : paths) {
+    if (has_extension(path, ".npz")) {
+      bind_archive(path);
+    } else {
+      bind_by_position(path);
+    }
+  }
   for (const Slot& slot : slots_) {
     if (!slot.path && !slot.optional) {
-      throw std::runtime_error(subject_ + " needs a .npy file for its input '" + slot.name + "'");
+      throw std::runtime_error(subject_ + " needs a .npy file for its input '" + slot.name +
+                               "', or a .npz with an array of that name");
     }
   }
   load_inputs();
@@ -71,7 +118,7 @@ void Operands::bind(std::span<const std::string> words) {
 void Operands::load_inputs() {
   winnow_dtype shared_type = WINNOW_NONE;
   for (const Slot& slot : slots_) {
-    inputs_.push_back(slot.path && !slot.number ? load(*slot.path) : Tensor());
+    inputs_.push_back(slot.path && !slot.number ? load(slot) : Tensor());
     if (slot.shares_type && shared_type == WINNOW_NONE) shared_type = inputs_.back().dtype();
   }
   const auto is_real = [](const Slot& slot) {
@@ -97,8 +144,8 @@ bool Operands::bind_by_name(const std::string& word) {
     const bool is_longest = input == nullptr || slot.name.size() > input->name.size();
     if (is_longest && value_for(slot.name, word)) input = &slot;
   }
-  // A name such as k is both an attribute and an input; a .npy file means the input.
-  if (input == nullptr || !has_extension(word, ".npy")) {
+  // A name such as k is both an attribute and an input; a file means the input.
+  if (input == nullptr || !names_array_file(word)) {
     for (const winnow_attribute_info& info : declared_attributes_) {
       if (const auto value = value_for(info.name, word)) {
         bind_attribute(info, *value);
@@ -109,7 +156,7 @@ bool Operands::bind_by_name(const std::string& word) {
   if (input == nullptr) return false;
   if (input->path) throw std::runtime_error("input '" + input->name + "' is given twice");
   input->path = value_for(input->name, word);
-  if (has_extension(word, ".npy") || path_exists(*input->path)) return true;
+  if (names_array_file(word) || path_exists(*input->path)) return true;
   input->number = parse_scalar(*input->path);
   if (!input->number) {
     throw std::runtime_error("input '" + input->name +
@@ -125,20 +172,51 @@ void Operands::bind_attribute(const winnow_attribute_info& info, const std::stri
       throw std::runtime_error(std::string("attribute ") + info.name + " is given twice");
     }
   }
-  attributes_.push_back(info.kind == WINNOW_ATTRIBUTE_TENSOR ? Attribute(info.name, load(value))
-                                                             : parse_attribute(info, value));
+  attributes_.push_back(info.kind == WINNOW_ATTRIBUTE_TENSOR
+                            ? Attribute(info.name, load(value, {.name = info.name}))
+                            : parse_attribute(info, value));
 }
 
-void Operands::bind_by_position(const std::string& path) {
+Operands::Slot& Operands::bind_by_position(const std::string& path) {
   for (Slot& slot : slots_) {
     if (slot.path) continue;
     slot.path = path;
-    return;
+    return slot;
   }
   if (!variadic_) {
     throw std::runtime_error(subject_ + " has no input left for '" + path + "'; " + list_inputs());
   }
   slots_.push_back({slots_.back().name, false, slots_.back().shares_type, WINNOW_NONE, path});
+  return slots_.back();
+}
+
+void Operands::bind_archive(const std::string& path) {
+  std::vector<std::size_t> targets;  // in slots_, for each chosen array
+  const auto choose = [&](const std::vector<std::string>& names) {
+    std::vector<std::size_t> places;
+    bool names_an_input = false;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      const auto found = std::ranges::find(names, slots_[i].name);
+      names_an_input |= found != names.end();
+      if (found == names.end() || slots_[i].path) continue;
+      places.push_back(static_cast<std::size_t>(found - names.begin()));
+      targets.push_back(i);
+    }
+    if (names_an_input) return places;
+    if (!goes_by_position(names)) {
+      throw std::runtime_error("no array has an input's name; " + list_arrays(names) + "; " +
+                               list_inputs());
+    }
+    places.resize(names.size());
+    std::iota(places.begin(), places.end(), 0);
+    return places;
+  };
+  std::vector<npy::Array> arrays = npy::read_archive(path, memory_limit_, choose);
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    Slot& slot = targets.empty() ? bind_by_position(path) : slots_[targets[i]];
+    slot.path = path;
+    slot.unpacked = std::move(arrays[i]);
+  }
 }
 
 void Operands::refuse_name(const std::string& word) const {
@@ -157,9 +235,21 @@ std::string Operands::list_inputs() const {
   return "inputs: " + (names.empty() ? "none" : join(names));
 }
 
+Tensor Operands::load(const Slot& slot) {
+  if (slot.unpacked) return Tensor(slot.unpacked->view());
+  return load(slot.path.value_or(""), slot.declared != nullptr
+                                          ? *slot.declared
+                                          : winnow_tensor_info{.name = slot.name.c_str()});
+}
+
 // An array's elements stay where they are when `arrays_` grows.
-Tensor Operands::load(const std::string& path) {
-  return Tensor(arrays_.emplace_back(npy::read(path)).view());
+Tensor Operands::load(const std::string& path, const winnow_tensor_info& declared) {
+  if (has_extension(path, ".npz")) {
+    arrays_.push_back(read_named_array(path, declared.name, memory_limit_));
+  } else {
+    arrays_.push_back(is_named_as_dump(path) ? read_dump(path, declared) : npy::read(path));
+  }
+  return Tensor(arrays_.back().view());
 }
 
 }  // namespace winnow::cli

@@ -15,6 +15,8 @@
 namespace winnow::cli {
 namespace {
 
+constexpr std::int32_t kShapeVariants = 4;
+
 std::string print_results(const winnow_tensor_info* outputs, const std::vector<Tensor>& results) {
   std::vector<std::string> blocks;
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -73,12 +75,12 @@ std::vector<std::string> requested_outputs(const Request& request,
 Session session_for(const Context& context, const Graph& graph, const Request& request) {
   const winnow_graph_info& info = graph.info();
   return {context, graph, requested_outputs(request, {info.outputs, info.output_count}),
-          request.optimizer};
+          request.optimizer, kShapeVariants};
 }
 
 std::string op_command(const Context& context, const Request& request) {
   const winnow_op_info& op = context.op(request.subject);
-  const Operands operands(op, request.operands);
+  const Operands operands(op, request);
   const std::vector<std::string> outputs = requested_outputs(request);
   return run_session(Session::for_op(context, op.type, operands.attributes(), outputs), operands,
                      request);
@@ -87,7 +89,7 @@ std::string op_command(const Context& context, const Request& request) {
 std::string run_command(const Context& context, const Request& request) {
   const Graph graph = load_graph(context, request.subject);
   Session session = session_for(context, graph, request);
-  return run_session(std::move(session), Operands(graph.info(), request.operands), request);
+  return run_session(std::move(session), Operands(graph.info(), request), request);
 }
 
 }  // namespace winnow::cli

@@ -23,17 +23,22 @@ function(winnow_add_python_module target name)
   endif()
 endfunction()
 
+include(${PROJECT_SOURCE_DIR}/tools/cmake/graph_json.cmake)
 winnow_add_python_module(winnow_python _native
   native/aligned_copy.cpp
   native/arrays.cpp
+  native/attributes.cpp
+  native/builder.cpp
   native/context.cpp
+  native/graph_formats.cpp
   native/inputs.cpp
   native/module.cpp
   native/run.cpp
   native/session.cpp
   native/signals.cpp
-  native/step.cpp)
-target_link_libraries(winnow_python PRIVATE winnow::static)
+  native/step.cpp
+  ../cli/input_file.cpp)
+target_link_libraries(winnow_python PRIVATE winnow_graph_json winnow::static)
 
 winnow_add_python_module(winnow_python_onnx _onnx native/onnx_module.cpp)
 target_link_libraries(winnow_python_onnx PRIVATE winnow_onnx winnow::static)

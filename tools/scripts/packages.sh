@@ -45,7 +45,7 @@ install_packages() {
 # need_build_packages [NAME...]: those of the library and the programs, and any others given.
 need_build_packages() {
   need_packages g++ cmake ninja-build libtbb-dev libflatbuffers-dev flatbuffers-compiler \
-    libhwy-dev libcli11-dev libonnx-dev libprotobuf-dev "$@"
+    libhwy-dev libcli11-dev libonnx-dev libprotobuf-dev libzip-dev "$@"
 }
 
 need_test_packages() {

@@ -1,5 +1,7 @@
 // winnow._native. Its functions are typed in _native.pyi, and only the package calls them.
+#include "builder.hpp"
 #include "context.hpp"
+#include "graph_formats.hpp"
 #include "run.hpp"
 #include "signals.hpp"
 #include "step.hpp"
@@ -22,10 +24,18 @@ PyObject* run(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count
 Reference vector_target(PyObject* /*nothing*/) { return make_text(winnow_vector_target()); }
 
 PyMethodDef functions[] = {
+    {"add_constant", entry<add_constant>, METH_VARARGS},
+    {"add_declaration", entry<add_declaration>, METH_VARARGS},
+    {"add_node", entry<add_node>, METH_VARARGS},
+    {"add_subgraph", entry<add_subgraph>, METH_VARARGS},
     {"bind", entry<bind>, METH_VARARGS},
+    {"build", entry<build>, METH_O},
+    {"create_builder", entry<create_builder>, METH_O},
     {"create_context", entry<create_context>, METH_VARARGS},
     {"create_session_for_graph", entry<create_session_for_graph>, METH_VARARGS},
     {"create_session_for_op", entry<create_session_for_op>, METH_VARARGS},
+    {"decode_graph", entry<decode_graph>, METH_VARARGS},
+    {"format_json", entry<format_json>, METH_VARARGS},
     {"list_names", entry<list_names>, METH_O},
     {"list_operators", entry<list_operators>, METH_O},
     {"list_tensor_attributes", entry<list_tensor_attributes>, METH_VARARGS},

@@ -13,8 +13,7 @@ PyObject* convert(PyObject* /*module*/, PyObject* arguments) {
     unpack(arguments, "Oy", &model, &folder);
     const Graph graph =
         from_onnx::import_model(Context(1), view_bytes(model), {.folder = folder}).tail;
-    return Reference(PyBytes_FromStringAndSize(static_cast<const char*>(graph.info().bytes),
-                                               static_cast<Py_ssize_t>(graph.info().byte_count)));
+    return make_bytes(graph.info().bytes, graph.info().byte_count);
   });
 }
 

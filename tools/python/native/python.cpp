@@ -57,6 +57,11 @@ std::span<const std::byte> view_bytes(PyObject* bytes) {
   return std::as_bytes(std::span(data, static_cast<size_t>(size)));
 }
 
+Reference make_bytes(const void* data, size_t size) {
+  return Reference(
+      PyBytes_FromStringAndSize(static_cast<const char*>(data), static_cast<Py_ssize_t>(size)));
+}
+
 std::string bytes_of(PyObject* bytes) {
   char* text = nullptr;
   if (PyBytes_AsStringAndSize(bytes, &text, nullptr) != 0) throw PythonError();

@@ -105,6 +105,7 @@ Reference make_text(const char* text);
 Reference make_integers(const int64_t* values, size_t count);
 // The view is valid for as long as the object lives.
 std::span<const std::byte> view_bytes(PyObject* bytes);
+Reference make_bytes(const void* data, size_t size);
 std::string bytes_of(PyObject* bytes);
 std::vector<std::string> bytes_in(PyObject* tuple);
 

@@ -1,37 +1,13 @@
 #include "session.hpp"
 
-#include <deque>
-
+#include "attributes.hpp"
 #include "context.hpp"
 #include "gil.hpp"
-#include "inputs.hpp"
 
 namespace winnow::python {
 namespace {
 
-template <typename T, typename Convert>
-std::vector<T> numbers_in(PyObject* tuple, Convert convert) {
-  std::vector<T> numbers(tuple_size(tuple));
-  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = convert(tuple_item(tuple, i));
-  return numbers;
-}
-
-// The Python layer has brought `value` to one of the types tested here; a list holds a tensor.
-// A new entry of `tensors` keeps that one's elements alive.
-Attribute make_attribute(const char* name, PyObject* value, std::deque<Input>& tensors) {
-  if (PyBool_Check(value)) return {name, value == Py_True};
-  if (PyLong_Check(value)) return {name, PyLong_AsLongLong(value)};
-  if (PyFloat_Check(value)) return {name, PyFloat_AsDouble(value)};
-  if (PyBytes_Check(value)) return {name, bytes_of(value)};
-  if (PyList_Check(value)) {
-    const Reference tensor(PySequence_GetItem(value, 0));
-    return {name, Tensor(tensors.emplace_back().read(tensor.get(), {.name = name}))};
-  }
-  if (tuple_size(value) > 0 && PyFloat_Check(tuple_item(value, 0))) {
-    return {name, numbers_in<double>(value, PyFloat_AsDouble)};
-  }
-  return {name, numbers_in<int64_t>(value, PyLong_AsLongLong)};
-}
+constexpr int32_t kShapeVariants = 4;
 
 }  // namespace
 
@@ -41,19 +17,11 @@ Reference create_session_for_op(PyObject* arguments) {
   PyObject* pairs = nullptr;
   PyObject* outputs = nullptr;
   unpack(arguments, "OyOO", &context, &type, &pairs, &outputs);
-  std::deque<Input> tensors;
-  std::vector<Attribute> attributes;
-  for (size_t i = 0; i < tuple_size(pairs); ++i) {
-    const char* name = nullptr;
-    PyObject* value = nullptr;
-    unpack(tuple_item(pairs, i), "yO", &name, &value);
-    attributes.push_back(make_attribute(name, value, tensors));
-    if (PyErr_Occurred() != nullptr) throw PythonError();
-  }
+  const Attributes attributes(pairs);
   const auto& handle = unwrap<ContextHandle>(context);
-  return wrap(SessionHandle(Session::for_op(handle.context, type, attributes, bytes_in(outputs)),
-                            handle.memory_limit,
-                            handle.has_plugins ? Effort::as_last_time : Effort::small));
+  return wrap(SessionHandle(
+      Session::for_op(handle.context, type, attributes.get(), bytes_in(outputs)),
+      handle.memory_limit, handle.has_plugins ? Effort::as_last_time : Effort::small));
 }
 
 Reference create_session_for_graph(PyObject* arguments) {
@@ -67,8 +35,9 @@ Reference create_session_for_graph(PyObject* arguments) {
   const Graph graph(handle.context, bytes.data(), bytes.size());
   const Effort effort = bytes.size() >= kManyGraphBytes ? Effort::large : Effort::as_last_time;
   const Optimizer optimizer = optimize != 0 ? Optimizer::on : Optimizer::off;
-  return wrap(SessionHandle(Session(handle.context, graph, bytes_in(outputs), optimizer),
-                            handle.memory_limit, effort));
+  return wrap(
+      SessionHandle(Session(handle.context, graph, bytes_in(outputs), optimizer, kShapeVariants),
+                    handle.memory_limit, effort));
 }
 
 Reference list_names(PyObject* session) {

@@ -1,5 +1,6 @@
 """Fast, exact selection operators for NumPy arrays and DLPack tensors."""
 
+from ._builder import Builder
 from ._errors import Error
 from ._functions import Selection, argmax, argmin, max, min, mode, one_hot, topk, unravel_index
 from ._fused import ctc_greedy, detect, resize_argmax, sample
@@ -22,6 +23,7 @@ from ._ordering import kthvalue, median, searchsorted, sort, unique
 from ._session import Session
 
 __all__ = [
+    "Builder",
     "Error",
     "Operator",
     "Selection",

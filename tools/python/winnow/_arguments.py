@@ -16,7 +16,7 @@ Path: TypeAlias = str | os.PathLike[str]
 AttributeValue: TypeAlias = bool | int | float | str | Sequence[int] | Sequence[float] | TensorLike
 
 # Linux's PATH_MAX, which is larger than that of macOS.
-_LONGEST_PATH = 4096
+LONGEST_PATH = 4096
 
 
 def quoted(value: object) -> str:
@@ -49,15 +49,13 @@ def text(name: str, value: object) -> bytes:
     return value.encode(errors="backslashreplace")
 
 
-def path(name: str, value: Path) -> bytes:
+def path(name: str, value: Path | bytes) -> bytes:
     try:
         encoded = os.fsencode(value)
     except (TypeError, ValueError):
         encoded = None
-    if not encoded or len(encoded) > _LONGEST_PATH or b"\0" in encoded:
-        is_contents = encoded or isinstance(value, bytearray | memoryview)
-        remedy = "; write the contents to a file, and give its path" if is_contents else ""
-        raise Error("invalid_argument", f"{name} = {quoted(value)} is not a path{remedy}")
+    if not encoded or len(encoded) > LONGEST_PATH or b"\0" in encoded:
+        raise Error("invalid_argument", f"{name} = {quoted(value)} is not a path")
     return encoded
 
 

@@ -38,7 +38,9 @@ _sample = CachedOperator("Sample", Draw._fields, ("temperature_last",))
 _detect = CachedOperator(
     "Detect", Detections._fields, ("max_detections", "class_agnostic", "scale", "zero_point")
 )
-_resize_argmax = CachedOperator("ResizeArgMax", ("indices",), ("align_corners", "index_type"))
+_resize_argmax = CachedOperator(
+    "ResizeArgMax", ("indices",), ("align_corners", "asymmetric", "index_type")
+)
 _ctc_greedy = CachedOperator("CtcGreedy", Transcript._fields, ("blank",))
 
 
@@ -93,13 +95,16 @@ def resize_argmax(
     size: Sequence[int],
     *,
     align_corners: bool = False,
+    asymmetric: bool = False,
     index_type: IndexType = "int64",
     threads: int | None = None,
     memory_limit: int | None = None,
 ) -> Array:
     """The best class at each place, once [batch, classes, height, width] is resized bilinearly."""
     inputs = (x, integers("size", size))
-    return _resize_argmax.run(inputs, threads, memory_limit, align_corners, index_type)[0]
+    return _resize_argmax.run(inputs, threads, memory_limit, align_corners, asymmetric, index_type)[
+        0
+    ]
 
 
 def ctc_greedy(

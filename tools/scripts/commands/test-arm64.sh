@@ -35,7 +35,7 @@ test_mobile_example() {
 }
 
 expect_no_arguments "$@"
-need_arm64_packages libtbb-dev:arm64 qemu-user doctest-dev
+need_arm64_packages libtbb-dev:arm64 libzip-dev:arm64 qemu-user doctest-dev
 need_environment test
 export WINNOW_TEST_SCALE=${WINNOW_TEST_SCALE:-0.1}
 
