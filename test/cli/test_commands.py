@@ -42,7 +42,7 @@ def test_version_and_help(winnow):
         ),
         ["run"],
         ["convert", "graph.json"],
-        ["inspect", "a.wnn", "b.wnn"],
+        ["convert", "a.wnn", "b.wnn", "c.wnn"],
         ["bench", "a.wnn", "--runs", "0"],
     ],
 )

@@ -1,4 +1,4 @@
-"""The architectures of `tools/dev export-models`, cut by --from auto. `tools/dev test-models` runs it."""
+"""The models of `tools/dev export-models`, cut by --from auto. `tools/dev test-models` runs it."""
 
 import numpy as np
 import onnx

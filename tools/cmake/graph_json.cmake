@@ -1,5 +1,6 @@
 # winnow_graph_json reads and writes graphs as JSON, for the command line and the Python package.
-# Either may be built without the other. Its users link one of Winnow's libraries.
+# Either may be built without the other. Its users link one of Winnow's libraries, and one of
+# FlatBuffers'.
 if(TARGET winnow_graph_json)
   return()
 endif()
@@ -24,6 +25,6 @@ add_library(winnow_graph_json STATIC EXCLUDE_FROM_ALL
   ${schema_text})
 target_include_directories(winnow_graph_json
   PUBLIC ${cli} ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(winnow_graph_json PRIVATE winnow_schema flatbuffers::flatbuffers)
+target_link_libraries(winnow_graph_json PRIVATE winnow_schema)
 winnow_target_defaults(winnow_graph_json)
 target_compile_options(winnow_graph_json PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)

@@ -39,6 +39,12 @@ winnow_add_python_module(winnow_python _native
   native/step.cpp
   ../cli/input_file.cpp)
 target_link_libraries(winnow_python PRIVATE winnow_graph_json winnow::static)
+# Debian's static FlatBuffers is not position-independent, so a module can't hold it.
+if(TARGET flatbuffers::flatbuffers_shared)
+  target_link_libraries(winnow_python PRIVATE flatbuffers::flatbuffers_shared)
+else()
+  target_link_libraries(winnow_python PRIVATE flatbuffers::flatbuffers)
+endif()
 
 winnow_add_python_module(winnow_python_onnx _onnx native/onnx_module.cpp)
 target_link_libraries(winnow_python_onnx PRIVATE winnow_onnx winnow::static)
