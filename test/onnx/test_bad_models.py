@@ -125,7 +125,7 @@ def test_cut_and_altered_files_never_crash():
     path = Path("model.onnx")
     for length in range(len(whole)):
         path.write_bytes(whole[:length])
-        assert "cut short" in refusal(path)
+        assert ("cut short" if path.stat().st_size else "it is empty") in refusal(path)
     for place in range(len(whole)):
         for byte in (0, 0xFF, whole[place] ^ 1, whole[place] ^ 8):
             path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
