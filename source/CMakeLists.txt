@@ -14,7 +14,8 @@ target_compile_options(winnow_objects PRIVATE
 
 # These layers are built whole, but for the files that an option chooses.
 file(GLOB files CONFIGURE_DEPENDS
-  api/*.cpp base/*.cpp core/*.cpp graph/*.cpp optimize/*.cpp parallel/*.cpp platform/*.cpp runtime/*.cpp)
+  api/*.cpp base/*.cpp core/*.cpp graph/*.cpp optimize/*.cpp optimize/*/*.cpp
+  parallel/*.cpp platform/*.cpp runtime/*.cpp)
 if(WINNOW_WITH_TBB)
   list(FILTER files EXCLUDE REGEX "/parallel/thread_pool_none.cpp$")
 else()
@@ -23,7 +24,7 @@ endif()
 if(WINNOW_WITH_OPTIMIZER)
   list(FILTER files EXCLUDE REGEX "/optimize/optimizer_absent.cpp$")
 else()
-  list(FILTER files EXCLUDE REGEX "/source/optimize/[^/]*$")
+  list(FILTER files EXCLUDE REGEX "/source/optimize/([a-z]+/)?[^/]*$")
   list(APPEND files optimize/optimizer_absent.cpp)
 endif()
 target_sources(winnow_objects PRIVATE ${files})

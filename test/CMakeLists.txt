@@ -19,6 +19,7 @@ add_library(winnow_reference STATIC
   reference/searching.cpp
   reference/selection.cpp
   reference/spatial.cpp
+  reference/survivors.cpp
   reference/suppression.cpp
   reference/views.cpp)
 winnow_target_defaults(winnow_reference)
@@ -89,9 +90,13 @@ add_executable(winnow_tests
   ops/shared_rules_test.cpp
   ops/sort_test.cpp
   ops/techniques_test.cpp
+  ops/survivors_test.cpp
   ops/top_k_test.cpp
   ops/unique_test.cpp
   ops/unravel_index_test.cpp
+  optimize/random_tails_test.cpp
+  optimize/survivors_test.cpp
+  optimize/tails.cpp
   parallel/cancellation_test.cpp
   parallel/cores_test.cpp
   parallel/threads_test.cpp
@@ -121,7 +126,7 @@ winnow_precompile(winnow_tests ${CMAKE_CURRENT_SOURCE_DIR}/support/calls.hpp)
 
 # The slow suites get an entry each, so that they run side by side. A filter that matches nothing
 # is a failure.
-set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving memory runtime parallel safety)
+set(slow_suites TopK Mode ArgMax OneHot UnravelIndex fused Moving memory optimize runtime parallel safety)
 foreach(suite IN LISTS slow_suites)
   add_test(NAME ${suite} COMMAND winnow_tests --test-suite=${suite})
 endforeach()

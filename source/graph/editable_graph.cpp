@@ -120,6 +120,7 @@ void Graph::read_nodes(std::span<Value*> values, std::span<const size_t> outputs
       Value* named = port < stored.outputs.size() ? need(stored.outputs[port]) : nullptr;
       node.outputs[port] = named != nullptr ? named : new_value();
       node.outputs[port]->producer = &node;
+      node.outputs[port]->port = port;
     }
     node.inputs = pool_.array<Value*>(stored.inputs.size());
     std::ranges::transform(stored.inputs, node.inputs.begin(), need);
@@ -130,6 +131,7 @@ void Graph::read_nodes(std::span<Value*> values, std::span<const size_t> outputs
 
 Node& Graph::new_node(const Creator& creator, const schema::Op& op, size_t output_count) {
   Node& node = pool_.array<Node>(1)[0];
+  ++nodes_made_;
   node.creator = &creator;
   node.op = &op;
   node.outputs = pool_.array<Value*>(std::max(output_count, creator.info().output_count));
@@ -185,7 +187,11 @@ Node& Graph::finish_node(Node& node, Values inputs) {
     node.name = origin_->name;
     node.op_index = origin_->op_index;
   }
-  for (Value*& output : node.outputs) (output = new_value())->producer = &node;
+  for (size_t port = 0; port < node.outputs.size(); ++port) {
+    node.outputs[port] = new_value();
+    node.outputs[port]->producer = &node;
+    node.outputs[port]->port = port;
+  }
   Node& shared = share(node);
   if (&shared == &node) infer(*this, node);
   return shared;
@@ -200,6 +206,15 @@ void Graph::replace(Value* old, Value* value) {
   const bool may_rename = old->is_output && !value->is_output && value->producer != nullptr;
   if (old->name != nullptr && (value->name == nullptr || may_rename)) value->name = old->name;
   value->is_output |= old->is_output;
+  if (old->has_type_and_rank() && !value->is_static()) {
+    // The two are equal, so what is known of either holds for both.
+    if (!value->has_type_and_rank()) value->shape = old->shape;
+    for (int axis = 0; axis < old->rank(); ++axis) {
+      value->shape[axis] = std::max(value->shape[axis], old->shape[axis]);
+    }
+    value->dtype = old->dtype;
+    value->has_rank = true;
+  }
 }
 
 Node& Graph::share(Node& node) {

@@ -20,6 +20,7 @@ struct Value {
 
   const char* name = nullptr;  // null until `name_values`, if a pass has made it
   Node* producer = nullptr;    // null for an input or a constant
+  size_t port = 0;             // of the producer
   DType dtype = WINNOW_NONE;   // if it is known
   bool has_rank = false;
   Shape shape;  // with WINNOW_UNKNOWN for a dimension that only a run can tell
@@ -89,6 +90,10 @@ class Graph {
   std::span<Node* const> nodes() const { return nodes_; }
   Values values() const { return values_; }
 
+  // Whether passes may still add nodes for a rewrite that is optional. This keeps their time linear
+  // in the size of the file, whatever it holds.
+  bool has_room() const { return nodes_made_ < 1024 + 24 * file_.nodes().size(); }
+
   // Whether the build has all these operators.
   bool has_operators(List<const char*> types) const;
 
@@ -139,6 +144,7 @@ class Graph {
   ByHash<Node> shared_nodes_;
   ByHash<Value> shared_constants_;
   const Node* origin_ = nullptr;
+  size_t nodes_made_ = 0;
   int sorts_ = 0;
 };
 

@@ -9,7 +9,8 @@ Evaluation::Evaluation(const Node& node, const Allocator& allocator)
       input_tensors_(
           pool_.array<Tensor>(std::max(node.inputs.size(), node.creator->info().input_count))),
       outputs_(pool_.array<Tensor>(node.outputs.size())),
-      is_view_(pool_.array<bool>(node.outputs.size())) {
+      is_view_(pool_.array<bool>(node.outputs.size())),
+      view_offsets_(pool_.array<int64_t>(node.outputs.size())) {
   executor_ = &one_thread_;
   inputs_ = pool_.array<const Tensor*>(input_tensors_.size());
   for (size_t port = 0; port < inputs_.size(); ++port) inputs_[port] = &input_tensors_[port];
@@ -66,6 +67,7 @@ void Evaluation::set_view(size_t output, const Shape& shape, const Shape& stride
     view.data = source.data + offset * source.item_size();
   }
   is_view_[output] = true;
+  view_offsets_[output] = offset;
 }
 
 std::byte* Evaluation::output(size_t output) {

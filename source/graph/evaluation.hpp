@@ -17,6 +17,8 @@ class Evaluation final : Call {
   std::span<Tensor> inputs() { return input_tensors_; }
   // A dimension that the data decides is WINNOW_UNKNOWN until `execute`. They last as long as this.
   std::span<const Tensor> outputs() const { return outputs_; }
+  // Of an output that is a view: how many elements into input 0 it starts.
+  int64_t view_offset(size_t output) const { return view_offsets_[output]; }
 
   // These return false if the operator refuses, and `execute` also if a tensor is too large.
   bool resize();
@@ -43,6 +45,7 @@ class Evaluation final : Call {
   std::span<Tensor> input_tensors_;
   std::span<Tensor> outputs_;
   std::span<bool> is_view_;
+  std::span<int64_t> view_offsets_;
 };
 
 }  // namespace winnow::internal::ir

@@ -43,6 +43,9 @@ winnow_operators(RavelIndex FILES index/ravel_index.cpp ${indexed})
 winnow_operators(Gather GatherElements GatherND FILES index/gather.cpp ${indexed})
 winnow_operators(ScatterElements ScatterND FILES index/scatter.cpp ${indexed})
 winnow_operators(Compress FILES index/compress.cpp KERNELS coordinates gather)
+winnow_operators(AnyNotBelow FILES select/any_not_below.cpp KERNELS filter)
+winnow_operators(GatherFlat FILES index/gather_flat.cpp KERNELS gather)
+winnow_operators(MapIndices PartitionIndices FILES index/index_maps.cpp)
 winnow_operators(Hardmax FILES select/hardmax.cpp KERNELS arg_max coordinates)
 
 # The element-wise operators are the rows of a table.

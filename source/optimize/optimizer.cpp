@@ -9,9 +9,9 @@ namespace winnow::internal {
 namespace {
 
 constexpr void (*kPasses[])(ir::Graph&) = {
-    ir::fold_constants,
-    ir::share_duplicates,
-    ir::merge_extremes,
+    ir::fold_constants,   ir::share_duplicates,   ir::simplify_views,
+    ir::share_duplicates, ir::shorten_selections, ir::merge_extremes,
+    ir::hoist_slices,     ir::compute_survivors,  ir::select_on_input,
 };
 
 }  // namespace

@@ -8,6 +8,11 @@ namespace winnow::internal::ir {
 
 void fold_constants(Graph& graph);
 void share_duplicates(Graph& graph);
+void simplify_views(Graph& graph);
+void shorten_selections(Graph& graph);
 void merge_extremes(Graph& graph);
+void hoist_slices(Graph& graph);
+void compute_survivors(Graph& graph);
+void select_on_input(Graph& graph);
 
 }  // namespace winnow::internal::ir

@@ -11,9 +11,7 @@ namespace winnow::internal {
 
 class Session final : OutputPlaces {
  public:
-  // No `output_names` means all outputs.
-  Session(Context& context, const Graph& graph, std::span<const char* const> output_names,
-          bool optimizes);
+  Session(Context& context, const Graph& graph, const winnow_session_options& options);
   ~Session();
 
   const Allocator& allocator() const { return context_->allocator(); }
@@ -68,7 +66,16 @@ class Session final : OutputPlaces {
   }
 
   // Setting up (session_setup.cpp).
-  Vector<size_t> choose_outputs(std::span<const char* const> names);
+  void choose_outputs(std::span<const char* const> names);
+  Program::Settings settings(bool optimizes) {
+    return {context_->registry(), allocator(), workspace_, optimizes};
+  }
+
+  // Programs for particular input shapes (session_variants.cpp).
+  bool is_worth_a_variant() const;
+  Program& add_variant();
+  void choose_program();
+  void use_program(Program& program);
 
   // Running (session.cpp).
   template <class Attempt>
@@ -98,7 +105,11 @@ class Session final : OutputPlaces {
   Shared<const Graph> graph_;
   Pool pool_;
   Workspace workspace_;
-  std::optional<Program> program_;
+  std::span<size_t> chosen_outputs_;  // their places among the graph's
+  Vector<Owned<Program>> programs_;   // for any shapes, and then the variants
+  Program* program_ = nullptr;
+  size_t most_variants_ = 0;
+  bool has_new_layout_ = false;  // since the program was chosen
   std::span<Input> inputs_;
   std::span<Output> outputs_;
   winnow_session_info info_{sizeof(winnow_session_info)};

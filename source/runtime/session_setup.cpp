@@ -34,50 +34,46 @@ Vector<size_t> order_by_name(std::span<const winnow_tensor_info> outputs,
 
 }  // namespace
 
-Session::Session(Context& context, const Graph& graph, std::span<const char* const> output_names,
-                 bool optimizes)
+Session::Session(Context& context, const Graph& graph, const winnow_session_options& options)
     : context_(context),
       graph_(graph),
       pool_(context.allocator()),
-      workspace_(context.allocator(), context.memory_limit()) {
-  const Vector<size_t> outputs = choose_outputs(output_names);
-  OutputPlaces& places = *this;
-  program_.emplace(graph, outputs,
-                   Program::Settings{context.registry(), allocator(), workspace_, optimizes},
-                   places);
-  inputs_ = pool_.array<Input>(graph.info().input_count);
-  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].value = &program_->input(i);
-  outputs_ = pool_.array<Output>(outputs.size());
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    Value& value = program_->output(i);
-    outputs_[i] = {&value, value.output != static_cast<int>(i)};
-  }
-  addresses_ = AddressSet(pool_.array<AddressRange>(inputs_.size() + outputs_.size()));
+      workspace_(context.allocator(), context.memory_limit()),
+      programs_(context.allocator()) {
+  if (options.shape_variants < 0) reject("shape_variants = %d is negative", options.shape_variants);
+  choose_outputs({options.outputs, options.output_count});
   info_.inputs = graph.info().inputs;
   info_.input_count = graph.info().input_count;
-  info_.nodes = program_->node_infos().data();
-  info_.node_count = program_->node_infos().size();
+  inputs_ = pool_.array<Input>(info_.input_count);
+  outputs_ = pool_.array<Output>(info_.output_count);
+  addresses_ = AddressSet(pool_.array<AddressRange>(inputs_.size() + outputs_.size()));
+  const bool optimizes = options.disable_optimizer == 0;
+  OutputPlaces& places = *this;
+  programs_.push_back(
+      make_owned<Program>(allocator(), graph, chosen_outputs_, settings(optimizes), places));
+  use_program(*programs_[0]);
+  if (optimizes && program_->gains_from_shapes())
+    most_variants_ = static_cast<size_t>(options.shape_variants);
 }
 
 Session::~Session() {
   for (Output& output : outputs_) workspace_.budget.release(output.lent);
 }
 
-Vector<size_t> Session::choose_outputs(std::span<const char* const> names) {
+void Session::choose_outputs(std::span<const char* const> names) {
   const std::span declared(graph_->info().outputs, graph_->info().output_count);
   const std::span chosen =
       pool_.array<winnow_tensor_info>(names.empty() ? declared.size() : names.size());
   const Vector<size_t> order =
       order_by_name(declared.first(names.empty() ? 0 : declared.size()), allocator());
-  Vector<size_t> places(chosen.size(), allocator());
+  chosen_outputs_ = pool_.array<size_t>(chosen.size());
   for (size_t i = 0; i < chosen.size(); ++i) {
     const size_t index = names.empty() ? i : find_output(declared, order, names[i]);
     chosen[i] = declared[index];
-    places[i] = index;
+    chosen_outputs_[i] = index;
   }
   info_.outputs = chosen.data();
   info_.output_count = chosen.size();
-  return places;
 }
 
 }  // namespace winnow::internal

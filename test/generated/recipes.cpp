@@ -383,6 +383,40 @@ void ctc_greedy(Draft& draft) {
   if (draft.choices.one_in(2)) draft.bounded({shape[0]}, 0, shape[1]);
 }
 
+void any_not_below(Draft& draft) {
+  const size_t rank = draft.any().size();
+  draft.patterned({});
+  draft.set({"axes", draft.some_axes(rank, static_cast<size_t>(draft.choices.between(
+                                               0, static_cast<int64_t>(rank))))});
+}
+
+void gather_flat(Draft& draft) {
+  const Shape shape = draft.any(1);
+  const Shape axes = draft.some_axes(
+      shape.size(), static_cast<size_t>(draft.choices.between(1, std::ssize(shape))));
+  int64_t size = 1;
+  for (const int64_t axis : axes)
+    size *= shape[static_cast<size_t>(axis < 0 ? axis + std::ssize(shape) : axis)];
+  draft.bounded({size == 0 ? 0 : draft.choices.size_between(0, draft.room())}, 0,
+                std::max<int64_t>(size - 1, 0), WINNOW_INT64);
+  draft.set({"axes", axes});
+}
+
+void map_indices(Draft& draft) {
+  draft.set({"dims", {5, 7}});
+  draft.set({"strides", {draft.choices.between(-9, 9), draft.choices.between(0, 3)}});
+  draft.set({"offset", draft.choices.between(0, 9)});
+  draft.bounded({draft.fresh_shape(1)[0], 2}, -5, 4);
+}
+
+void partition_indices(Draft& draft) {
+  Shape lengths(static_cast<size_t>(draft.choices.between(1, 4)));
+  for (int64_t& length : lengths) length = draft.choices.between(1, 9);
+  draft.set({"lengths", lengths});
+  draft.output_count = 1 + lengths.size();
+  draft.bounded(draft.fresh_shape(1), 0, 60, WINNOW_INT64);
+}
+
 void if_else(Draft& draft) {
   draft.bounded({}, 0, 1, WINNOW_BOOL);
   draft.any();
@@ -437,6 +471,10 @@ Recipes all_recipes() {
       {"QuantizeLinear", quantize},
       {"DequantizeLinear", dequantize},
       {"CumSum", running_sum},
+      {"AnyNotBelow", any_not_below},
+      {"GatherFlat", gather_flat},
+      {"MapIndices", map_indices},
+      {"PartitionIndices", partition_indices},
       {"If", if_else},
       {"Loop", loop},
       {"Sample", sample},

@@ -89,6 +89,10 @@ Arrays scatter_elements(const Call& call);
 Arrays scatter_nd(const Call& call);
 Arrays compress(const Call& call);
 Arrays hardmax(const Call& call);
+Arrays any_not_below(const Call& call);
+Arrays gather_flat(const Call& call);
+Arrays map_indices(const Call& call);
+Arrays partition_indices(const Call& call);
 Arrays if_else(const Call& call);
 Arrays loop(const Call& call);
 

@@ -59,6 +59,10 @@ Arrays run(const std::string& type, const Attributes& attributes, const Arrays& 
       {"ScatterND", scatter_nd},
       {"Compress", compress},
       {"Hardmax", hardmax},
+      {"AnyNotBelow", any_not_below},
+      {"GatherFlat", gather_flat},
+      {"MapIndices", map_indices},
+      {"PartitionIndices", partition_indices},
       {"If", if_else},
       {"Loop", loop},
   };

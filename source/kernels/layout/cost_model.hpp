@@ -143,6 +143,7 @@ inline double resize(int64_t elements) { return 0.3 * real(elements); }
 inline double resize_arg_max(int64_t pixels, int64_t classes) {
   return 0.1 * real(classes) * real(pixels);
 }
+inline double threshold_scan(int64_t bytes) { return real(bytes) / 40; }
 inline double row_filter(int64_t bytes) { return real(bytes) / 50; }
 inline double detect(int64_t candidates) { return 2 * real(candidates); }
 inline double sample(int64_t logits) { return 0.2 * real(logits); }

@@ -1,0 +1,53 @@
+// The operators with which the optimiser filters early and evaluates late.
+#include "support/check.hpp"
+#include "support/patterns.hpp"
+#include "support/sweeps.hpp"
+
+namespace winnow::test {
+namespace {
+
+TEST_SUITE_BEGIN("survivors");
+
+TEST_CASE("AnyNotBelow: rows, columns and short rows of every type, in any layout") {
+  Random random;
+  for (int i = 1 + random.scaled(150); i > 0; --i) {
+    const winnow_dtype dtype = random.pick(kAllTypes);
+    const Shape shape = {random.size_between(1, 20), random.size_between(1, 150),
+                         random.size_between(1, 150)};
+    const Array x = patterned(dtype, shape, -1, random_pattern(random), random);
+    // Few elements reach the second largest of a sample.
+    Array sample(dtype, {64});
+    for (int64_t j = 0; j < 64; ++j) sample.set_bits(j, x.bits(random.between(0, x.count() - 1)));
+    const Array threshold =
+        reference::run("KthValue", {{"k", random.pick({1, 63, 64})}}, {sample})[0];
+    Shape axes;
+    for (int64_t axis = 0; axis < 3; ++axis) {
+      if (random.one_in(2)) axes.push_back(axis);
+    }
+    check({"AnyNotBelow", {{"axes", axes}}, {laid_out(x, random), threshold}});
+  }
+}
+
+TEST_CASE("the optimiser's operators: small answers, and work that threads share") {
+  const Array x = float32s({2, 3}, {0, 1, kNan, 0.5, -1, -0.0});
+  check_gives({"AnyNotBelow", {{"axes", {0}}}, {x, float32s({}, {1})}},
+              {integers(WINNOW_BOOL, {1, 3}, {0, 1, 1})});
+  check({"AnyNotBelow", {{"axes", {0}}}, {counting({20, 40'000}), float32s({}, {799'000})}});
+  check_gives({"GatherFlat", {{"axes", {1, 0}}}, {counting({2, 3}), int64s({2}, {1, 4})}},
+              {float32s({1, 2}, {3, 2})});
+  check_gives({"GatherFlat", {{"axes", {1}}}, {counting({2, 2}), int64s({2}, {0, 1})}},
+              {counting({2, 2})});
+  check_gives({"MapIndices",
+               {{"dims", {2, 3}}, {"strides", {10, 2}}, {"offset", 1}},
+               {int64s({2}, {1, -1})}},
+              {int64s({2}, {3, 15})});
+  check_refused({"GatherFlat", {{"axes", {0}}}, {x, int64s({1}, {2})}}, WINNOW_INVALID_ARGUMENT,
+                {"indices[0] = 2"});
+  check_refused({"MapIndices", {{"dims", {3}}, {"strides", {1}}}, {int64s({1}, {-4})}},
+                WINNOW_INVALID_ARGUMENT, {"-4", "3 elements"});
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace winnow::test
