@@ -8,11 +8,9 @@ namespace {
 winnow_session* new_session(Context& context, const Graph& graph,
                             const winnow_session_options* options) {
   const winnow_session_options chosen = read_versioned(options, "the session options");
-  const std::span outputs = required_list(chosen.outputs, chosen.output_count, "outputs");
-  return reinterpret_cast<winnow_session*>(make_owned<Session>(context.allocator(), context, graph,
-                                                               outputs,
-                                                               chosen.disable_optimizer == 0)
-                                               .release());
+  required_list(chosen.outputs, chosen.output_count, "outputs");
+  return reinterpret_cast<winnow_session*>(
+      make_owned<Session>(context.allocator(), context, graph, chosen).release());
 }
 
 }  // namespace

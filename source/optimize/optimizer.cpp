@@ -4,22 +4,51 @@
 
 #include "graph/graph_export.hpp"
 #include "optimize/passes.hpp"
+#include "optimize/rules/forms.hpp"
 
 namespace winnow::internal {
 namespace {
 
-constexpr void (*kPasses[])(ir::Graph&) = {
-    ir::fold_constants,   ir::share_duplicates,   ir::simplify_views,
-    ir::share_duplicates, ir::shorten_selections, ir::merge_extremes,
-    ir::hoist_slices,     ir::compute_survivors,  ir::select_on_input,
+using Pass = void (*)(ir::Graph&);
+
+constexpr Pass kFirstPasses[] = {ir::fold_constants, ir::share_duplicates};
+constexpr Pass kLayoutKeepingPasses[] = {ir::merge_extremes};
+constexpr Pass kAllPasses[] = {
+    ir::simplify_views, ir::share_duplicates,  ir::shorten_selections, ir::merge_extremes,
+    ir::hoist_slices,   ir::compute_survivors, ir::select_on_input,
 };
+
+bool has_sum(const Graph& file) {
+  return std::ranges::any_of(file.nodes(),
+                             [](const auto& node) { return ir::is_summing(node.op->op_type()); }) ||
+         std::ranges::any_of(file.subgraphs(),
+                             [](const Owned<Graph>& inner) { return has_sum(*inner); });
+}
+
+// A subgraph takes its inputs as they lie, so any sum in it counts.
+bool needs_layouts(const ir::Graph& graph, const ir::Node& node) {
+  if (!node.traits().runs_subgraphs) return ir::rounds_by_layout(node);
+  return std::ranges::any_of(subgraphs_of(*node.op), [&](int64_t index) {
+    return has_sum(*graph.file().subgraphs()[static_cast<size_t>(index)]);
+  });
+}
+
+void run_passes(std::span<const Pass> passes, ir::Graph& graph) {
+  for (const Pass pass : passes) {
+    pass(graph);
+    graph.sort();
+  }
+}
 
 }  // namespace
 
 void optimize(ir::Graph& graph) {
-  for (const auto pass : kPasses) {
-    pass(graph);
-    graph.sort();
+  run_passes(kFirstPasses, graph);
+  if (std::ranges::any_of(graph.nodes(),
+                          [&](const ir::Node* node) { return needs_layouts(graph, *node); })) {
+    run_passes(kLayoutKeepingPasses, graph);
+  } else {
+    run_passes(kAllPasses, graph);
   }
   graph.name_values();
 }

@@ -150,8 +150,7 @@ class Searches {
       axis = static_cast<size_t>(permutation_of(*x)[static_cast<int>(axis)]);
       x = x->producer->input(0);
     }
-    if (!deferral_.defers(*x) || x->dtype != WINNOW_FLOAT32 ||
-        (x->producer->tag() != Tag::Softmax && x->producer->tag() != Tag::LogSoftmax) ||
+    if (!deferral_.defers(*x) || x->dtype != WINNOW_FLOAT32 || x->producer->tag() != Tag::Softmax ||
         !line_axes(*x).along[axis]) {
       return nullptr;
     }
@@ -159,8 +158,8 @@ class Searches {
                                  : x->producer->input(0);
   }
 
-  // This lead is hundreds of units in the last place of a probability, and over ten of its
-  // logarithm. An infinite best makes the whole line NaN, and here it makes the lead NaN.
+  // This lead is hundreds of units in the last place of a probability. An infinite best makes the
+  // whole line NaN, and here it makes the lead NaN.
   Value* leads_in_softmax(Value* best, Value* second) {
     Value* lead = emit(graph_, "Sub",
                        {emit(graph_, "Sub", {best, second}), emit(graph_, "Sub", {best, best})});

@@ -31,8 +31,9 @@ class Program final : NodeHost {
   };
 
   // `outputs` are places among the file's outputs. The file and `places` outlive the program.
+  // With `layouts`, one for each input, it serves only inputs of those types and shapes.
   Program(const Graph& file, std::span<const size_t> outputs, const Settings& settings,
-          OutputPlaces& places);
+          OutputPlaces& places, std::span<const Tensor* const> layouts = {});
   ~Program();
 
   // The caller sets the inputs' tensors, and moves `changed_at` on when a layout is new.
@@ -41,6 +42,12 @@ class Program final : NodeHost {
   Value& output(size_t index) { return *outputs_[index]; }
   std::span<const winnow_node_info* const> node_infos() const { return node_infos_; }
   bool has_plugin() const { return has_plugin_; }
+  int64_t memory_bytes() const { return memory_.size(); }
+  // Whether a program for particular shapes could be better. A plugin's operator may keep state
+  // from run to run, so there must be just one of it.
+  bool gains_from_shapes() const;
+  // For a program that was made with `layouts`.
+  bool takes(size_t input, const Tensor& tensor) const;
 
   // The outputs can be read from `run` until `finish`. If anything fails on the way, `abandon`
   // takes the place of `finish`.

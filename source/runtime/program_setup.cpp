@@ -6,7 +6,14 @@ namespace winnow::internal {
 namespace {
 
 // A lone node has nothing to gain, and many sessions are of one operator.
-const ir::Graph& prepared(ir::Graph& graph, bool optimizes) {
+const ir::Graph& prepared(ir::Graph& graph, bool optimizes,
+                          std::span<const Tensor* const> layouts) {
+  for (size_t i = 0; i < layouts.size(); ++i) {
+    ir::Value& input = *graph.inputs()[i];
+    input.dtype = layouts[i]->dtype;
+    input.has_rank = input.dtype != WINNOW_NONE;
+    input.shape = layouts[i]->shape;
+  }
   if (optimizes && graph.nodes().size() > 1) optimize(graph);
   return graph;
 }
@@ -14,12 +21,13 @@ const ir::Graph& prepared(ir::Graph& graph, bool optimizes) {
 }  // namespace
 
 Program::Program(const Graph& file, std::span<const size_t> outputs, const Settings& settings,
-                 OutputPlaces& places)
+                 OutputPlaces& places, std::span<const Tensor* const> layouts)
     : workspace_(settings.workspace),
       places_(places),
       allocator_(settings.allocator),
       graph_(file, settings.registry, outputs, allocator_),
-      values_(graph_.pool().array<Value>(prepared(graph_, settings.optimizes).values().size() + 1)),
+      values_(graph_.pool().array<Value>(
+          prepared(graph_, settings.optimizes, layouts).values().size() + 1)),
       sets_shape_(graph_.pool().array<bool>(graph_.inputs().size())),
       outputs_(graph_.pool().array<Value*>(outputs.size())),
       memory_(values_, graph_.nodes().size(), workspace_, graph_.pool(), allocator_),
@@ -45,6 +53,16 @@ Program::Program(const Graph& file, std::span<const size_t> outputs, const Setti
 }
 
 Program::~Program() = default;
+
+bool Program::gains_from_shapes() const {
+  return !has_plugin_ && nodes_.size() > 1 &&
+         !std::ranges::all_of(graph_.inputs(), &ir::Value::is_static);
+}
+
+bool Program::takes(size_t input, const Tensor& tensor) const {
+  const ir::Value& expected = *graph_.inputs()[input];
+  return expected.dtype == tensor.dtype && expected.shape == tensor.shape;
+}
 
 std::span<Subprogram*> Program::add_subprograms(const ir::Node& source, const Settings& settings) {
   const Shape indices = subgraphs_of(*source.op);

@@ -47,6 +47,7 @@ void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output
   options_ = &options;
   workspace_.start_run(context_->executor(options.parallel_for), options);
   for (size_t i = 0; i < inputs_.size(); ++i) bind(i, input_at(inputs, i), true);
+  if (has_new_layout_) choose_program();
   for (Output& output : outputs_) output.allocated.reset();
   targets_ = outputs;
   within_limit([&] {
@@ -64,8 +65,9 @@ void Session::infer_shapes(std::span<const winnow_tensor> inputs,
   workspace_.start_run(context_->executor({}), {});
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const winnow_tensor& input = input_at(inputs, i);
-    bind(i, input, program_->input_sets_shape(i) && input.data != nullptr);
+    bind(i, input, programs_[0]->input_sets_shape(i) && input.data != nullptr);
   }
+  if (has_new_layout_) choose_program();
   targets_ = {};
   within_limit([&] { info_.planned_bytes = static_cast<uint64_t>(program_->infer_shapes()); });
   program_->abandon();
@@ -90,7 +92,7 @@ void Session::release_memory() {
     workspace_.budget.release(output.lent);
   }
   workspace_.release_scratch();
-  program_->release_memory();
+  for (const Owned<Program>& program : programs_) program->release_memory();
 }
 
 void Session::forget_outputs() {
@@ -145,6 +147,7 @@ void Session::change_layout(size_t index, const winnow_tensor& tensor) {
   input.value->tensor = checked;
   input.value->byte_size = checked.byte_size();
   input.value->changed_at = ++workspace_.clock;
+  has_new_layout_ = most_variants_ != 0;
 }
 
 // A session of one operator speaks as that operator.

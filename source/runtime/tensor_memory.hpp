@@ -32,6 +32,7 @@ class TensorMemory {
   void lay_out();
   void release_temporaries();
   void release();
+  int64_t size() const { return std::ssize(arena_) + kept_bytes_; }
 
   // Whether a folded result is still there in the next run.
   static bool lasts(const Value& value) {

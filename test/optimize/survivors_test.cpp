@@ -142,6 +142,22 @@ TEST_CASE("a threshold on the foreground of a Softmax needs no exponential of th
   t.check_same_bits(random);
 }
 
+TEST_CASE("a line gives the same bits among all others and among the survivors") {
+  Random random;
+  for (const char* type : {"Softmax", "LogSoftmax", "ReduceSum", "ReduceMean"}) {
+    for (const int64_t length : {5, 16, 31, 32, 81, 600, 1024, 1100}) {
+      INFO(type, " of ", length);
+      Tail t;
+      const Named x = t("Sigmoid", {t.input({length, 150})});
+      const bool reduces = std::string(type).starts_with("Reduce");
+      const Named y = reduces ? t(type, {x}, {{"axes", {0}}}) : t(type, {x}, {{"axis", 0}});
+      const Named mask = t("Greater", {t.input({150}), t.real(0)});
+      t.output({t.masked(t.transpose(y, {1, 0}), mask)});
+      t.check_same_bits(random);
+    }
+  }
+}
+
 TEST_CASE("a TopK of best classes, or of all scores, is narrowed on the raw tensors") {
   Random random;
   for (const int64_t batch : {1, 2}) {
@@ -170,7 +186,7 @@ TEST_CASE("a TopK of best classes, or of all scores, is narrowed on the raw tens
 
 TEST_CASE("an ArgMax looks at the input of a Softmax, a Sigmoid or a dequantisation") {
   Random random;
-  for (const char* type : {"Softmax", "LogSoftmax", "Sigmoid"}) {
+  for (const char* type : {"Softmax", "Sigmoid"}) {
     for (const char* tie : {"first", "last"}) {
       Tail t;
       const Named x = t.input({1, 21, 18, 20});
@@ -211,9 +227,7 @@ TEST_CASE("each new set of input shapes gets a program, up to the number asked f
       .add_node("Sigmoid", {"x"}, {"scores"});
   builder.add_node("Greater", {"scores", "threshold"}, {"mask"})
       .add_node("NonZero", {"mask"}, {"y"});
-  Session session =
-      Session::with_options(context, builder.add_output("y").build(),
-                            {.struct_size = sizeof(winnow_session_options), .shape_variants = 2});
+  Session session(context, builder.add_output("y").build(), {}, Optimizer::on, 2);
   int64_t calls = 0;
   for (int round = 0; round < 2; ++round) {
     calls = allocator.calls;

@@ -117,10 +117,9 @@ void Tail::check_same_bits(Random& random) const {
   INFO(description(), rerun_command());
   const Graph graph = build(true);
   Session as_written(context_, graph, {}, Optimizer::off);
-  const winnow_session_options late_shapes{.struct_size = sizeof(late_shapes), .shape_variants = 1};
   Session sessions[] = {Session(context_, graph),
                         Session(context_, graph.optimized(context_), {}, Optimizer::off),
-                        Session::with_options(context_, build(false), late_shapes)};
+                        Session(context_, build(false), {}, Optimizer::on, 1)};
   for (const Scores scores : kAllScores) {
     const Arrays inputs = inputs_of(scores, random);
     const auto [expected, status] = outcome_of(as_written, inputs);

@@ -21,7 +21,7 @@ bool takes_rows(const Lines& lines, Kind kind, DType working) {
   if (kind == Kind::sum) return suits_rows(lines);
   if (kind == Kind::running_sum) return lines.are_rows() || suits_rows(lines);
   // Down a column the exponentials are summed one by one, which drifts if there are many.
-  return working == WINNOW_FLOAT64 || lines.length() > 1024 || suits_rows(lines);
+  return working == WINNOW_FLOAT64 || lines.length() > kLongestSoftmaxColumn || suits_rows(lines);
 }
 
 void convert_rows(ElementKernel convert, const Block& source, int source_size, std::byte* target,
@@ -78,7 +78,9 @@ AccumulatePlan::AccumulatePlan(const Tensor& x, int axis, const LineOperation& o
                              std::max(x.item_size(), output_size_));
   widened_ = layout.add_bytes(widen_ != nullptr ? count : 0, working_size_);
   results_ = layout.add_bytes(scatters || narrow_ != nullptr ? result_count : 0, working_size_);
-  spare_ = layout.add_bytes(3 * lines_.width(), working_size_);
+  const bool has_lane_sums =
+      operation.kind == Kind::softmax && !as_rows_ && part_length_ >= kLeastLongLine;
+  spare_ = layout.add_bytes((has_lane_sums ? 3 + kLanes : 3) * lines_.width(), working_size_);
   worker_size_ = layout.size();
   workers_ = executor.workers_for(cost::accumulate(x.count(), is_sum()));
 }

@@ -48,6 +48,27 @@ HWY_INLINE T sum_of_lanes(Vec<T> vector) {
   }
 }
 
+// Adds the upper half of the lanes to the lower, until one is left.
+template <class D>
+HWY_INLINE float sum_by_halves(D, hn::Vec<D> vector) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (hn::MaxLanes(D()) > 1) {
+    const hn::Half<D> half;
+    return sum_by_halves(half, hn::Add(hn::LowerHalf(half, vector), hn::UpperHalf(half, vector)));
+  }
+#endif
+  return hn::GetLane(vector);
+}
+
+// The same for each column of `count` dense rows. The sums replace the first row.
+void sum_rows_by_halves(float* rows, int64_t count, int64_t columns) {
+  for (int64_t half = count / 2 * columns; half >= columns; half /= 2) {
+    for_vectors<float>(0, half, [&](auto chunk) WINNOW_INLINE_LAMBDA {
+      chunk.store(hn::Add(chunk.load(rows), chunk.load(rows + half)), rows);
+    });
+  }
+}
+
 // Folds a row into one vector, in four chains that hide the latency of `join`.
 template <class T, class Join>
 HWY_INLINE Vec<T> fold_row(const T* row, int64_t length, T identity, const Join& join,
@@ -76,12 +97,23 @@ HWY_INLINE Vec<T> fold_row(const T* row, int64_t length, T identity, const Join&
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
+// In the order of `sum_columns`.
+template <class T>
+T sum_short_row(const T* row, int64_t length) {
+  T total = 0;
+  int64_t i = 0;
+  for (; i + 4 <= length; i += 4) total += (row[i] + row[i + 1]) + (row[i + 2] + row[i + 3]);
+  return std::accumulate(row + i, row + length, total);
+}
+
 template <class T>
 void sum_rows(const Matrix<T> tile) {
   const auto add = [](Vec<T> a, Vec<T> b) WINNOW_INLINE_LAMBDA { return hn::Add(a, b); };
   for (int64_t row = 0; row < tile.rows; ++row) {
     tile.target(0)[row] =
-        sum_of_lanes<T>(fold_row<T>(tile.source(row), tile.columns, 0, add, tile.executor()));
+        tile.columns < kLeastLongLine
+            ? sum_short_row(tile.source(row), tile.columns)
+            : sum_of_lanes<T>(fold_row<T>(tile.source(row), tile.columns, 0, add, tile.executor()));
   }
 }
 
@@ -206,7 +238,7 @@ template <bool kLogarithm>
 HWY_INLINE float sum_exponentials(const float* source, float* target, int64_t length,
                                   Floats maximum, int64_t ahead, const Executor& executor) {
   // A float32 sum of more terms would drift.
-  const int64_t stretch = 128 * lane_count<float>();
+  const int64_t stretch = std::max(128 * lane_count<float>(), kLongestSoftmaxColumn);
   double total = 0;
   double other_ones = kLogarithm ? -1 : 0;
   Progress progress(executor);
@@ -226,7 +258,9 @@ HWY_INLINE float sum_exponentials(const float* source, float* target, int64_t le
     } else {
       transform_floats(source + first, target + first, count, -kInfinity, ahead, add_term);
     }
-    total += sum_of_lanes<float>(sums);
+    if (!kLogarithm && length < kLeastLongLine)
+      return std::accumulate(target, target + length, 0.0F);
+    total += sum_by_halves(Tag<float>(), sums);
     if constexpr (kLogarithm) other_ones += sum_of_lanes<float>(ones);
   }
   return static_cast<float>(total + other_ones);
@@ -267,7 +301,9 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
   float* maxima = tile.spare();
   float* sums = maxima + tile.columns;
   std::copy_n(tile.source(0), tile.columns, maxima);
-  std::fill_n(sums, tile.columns, 0.0F);
+  // A long line has one sum for each lane that it would fill as a row.
+  const int64_t chains = kLogarithm || tile.rows < kLeastLongLine ? 1 : lane_count<float>();
+  std::fill_n(sums, chains * tile.columns, 0.0F);
   float* other_ones = sums + tile.columns;
   if constexpr (kLogarithm) std::fill_n(other_ones, tile.columns, -1.0F);
   for (int64_t row = 1; row < tile.rows; ++row) {
@@ -276,21 +312,23 @@ void softmax_columns(const LineTile& given, const LineOperation&) {
     });
   }
   for (int64_t row = 0; row < tile.rows; ++row) {
+    float* chain = sums + (row & (chains - 1)) * tile.columns;
     for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {
       prefetch(tile.source(row) + chunk.index, tile.columns * int64_t{sizeof(float)});
       const Floats x = hn::Sub(chunk.load(tile.source(row)), chunk.load(maxima));
       const Floats power = exponential_of_nonpositive(x);
       if constexpr (!kLogarithm) chunk.store(power, tile.target(row));
-      Floats sum = chunk.load(sums);
+      Floats sum = chunk.load(chain);
       Floats ones = kLogarithm ? chunk.load(other_ones) : sum;
       add_power<kLogarithm>(x, power, sum, ones);
-      chunk.store(sum, sums);
+      chunk.store(sum, chain);
       if constexpr (kLogarithm) chunk.store(ones, other_ones);
     });
   }
   if constexpr (kLogarithm) {
     for (int64_t column = 0; column < tile.columns; ++column) sums[column] += other_ones[column];
   }
+  sum_rows_by_halves(sums, chains, tile.columns);
   finish_sums<kLogarithm>(sums, tile.columns);
   for (int64_t row = 0; row < tile.rows; ++row) {
     for_vectors<float>(0, tile.columns, [&](auto chunk) WINNOW_INLINE_LAMBDA {

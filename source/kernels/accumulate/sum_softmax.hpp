@@ -6,6 +6,11 @@
 
 namespace winnow::internal {
 
+// The optimiser changes a line's layout and its neighbours, which must not change its result. So
+// rows and columns add in the same order: the terms of any softmax, and those of a short sum.
+inline constexpr int64_t kLeastLongLine = 32;
+inline constexpr int64_t kLongestSoftmaxColumn = 1024;
+
 struct LineOperation {
   enum class Kind : uint8_t { sum, running_sum, softmax, log_softmax };
 
@@ -26,7 +31,7 @@ struct LineTile {
   int64_t target_pitch;
   int64_t rows;
   int64_t columns;
-  void* spare;               // three elements for each line
+  void* spare;               // for each line, three elements, and a vector more for a softmax
   const Executor& executor;  // to look for a cancellation within a long line
 };
 

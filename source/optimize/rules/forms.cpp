@@ -3,6 +3,7 @@
 #include "base/arithmetic.hpp"
 #include "core/stored_tensor.hpp"
 #include "graph/evaluation.hpp"
+#include "kernels/accumulate/sum_softmax.hpp"
 
 namespace winnow::internal::ir {
 namespace {
@@ -50,7 +51,6 @@ std::optional<LineAxes> lines_of(const Node& node) {
   if (node.input(0) == nullptr || node.input(0)->rank() == 0) return std::nullopt;
   switch (node.tag()) {
     case Tag::CastLike:
-    case Tag::Lookup:
       return LineAxes{};
     case Tag::DequantizeLinear:
       return of_quantization(*op.op_as_DequantizeLinear(), node);
@@ -58,8 +58,6 @@ std::optional<LineAxes> lines_of(const Node& node) {
       return of_quantization(*op.op_as_QuantizeLinear(), node);
     case Tag::Softmax:
       return along_axis(op.op_as_Softmax()->axis(), node);
-    case Tag::LogSoftmax:
-      return along_axis(op.op_as_LogSoftmax()->axis(), node);
     case Tag::ArgMax:
       return search(*op.op_as_ArgMax());
     case Tag::ArgMin:
@@ -122,6 +120,23 @@ Form form_of(const Value& value) {
   if (node->tag() == Tag::MatMul && node->input(0)->rank() >= 2) return Form::product;
   return node->traits().is_elementwise && node->tag() != Tag::CastLike ? Form::elementwise
                                                                        : Form::other;
+}
+
+bool rounds_by_layout(const Node& node) {
+  if (node.tag() == Tag::LogSoftmax) return true;
+  if (!is_summing(node.tag())) return false;
+  const Value* x = node.input(0);
+  if (x == nullptr || x->is_fixed || (x->dtype != WINNOW_NONE && !is_float(x->dtype))) return false;
+  const Value* axes = node.input(1);
+  if (!node.is_checked || !x->has_rank || (axes != nullptr && !axes->is_constant)) return true;
+  const AxisSet along = lines_of(node).value_or(LineAxes{}).along;
+  int summed_axes = 0;
+  for (int axis = 0; axis < x->rank(); ++axis) {
+    const int64_t length = x->shape[axis];
+    if (!along[static_cast<size_t>(axis)] || length == 1) continue;
+    if (length == WINNOW_UNKNOWN || length >= kLeastLongLine || ++summed_axes > 1) return true;
+  }
+  return false;
 }
 
 Window Window::whole(const Shape& shape) {

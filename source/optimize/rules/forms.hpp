@@ -28,6 +28,13 @@ enum class Form : uint8_t {
 // `other` unless the value and its node's inputs are static, and none of them is empty.
 Form form_of(const Value& value);
 
+inline bool is_summing(Tag tag) {
+  return tag == Tag::LogSoftmax || tag == Tag::ReduceSum || tag == Tag::ReduceMean;
+}
+
+// Whether the node's result may round differently when its input lies differently in memory.
+bool rounds_by_layout(const Node& node);
+
 // Evenly spaced elements along each axis.
 struct Window {
   static Window whole(const Shape& shape);

@@ -156,8 +156,7 @@ std::optional<size_t> only_varying_input(const Value& value) {
   const Form form = form_of(value);
   if (form == Form::lines && line_axes(value).along.none()) {
     const Tag tag = value.producer->tag();
-    const bool maps =
-        tag == Tag::DequantizeLinear || tag == Tag::QuantizeLinear || tag == Tag::Lookup;
+    const bool maps = tag == Tag::DequantizeLinear || tag == Tag::QuantizeLinear;
     return maps ? std::optional<size_t>(0) : std::nullopt;
   }
   if (form != Form::elementwise) return std::nullopt;
