@@ -74,7 +74,8 @@ class Graph::Reader {
     constexpr size_t kTensorsPerNode = 8;
     for (const int64_t index : subgraphs_of(op)) {
       if (index < 0 || index >= std::ssize(graph_.subgraphs_)) {
-        reject("it must name one of the graph's %zu subgraphs by its number",
+        reject("%s must name one of the graph's %zu subgraphs by its number",
+               op.op_as_Loop() != nullptr ? "body" : "each of then_branch and else_branch",
                graph_.subgraphs_.size());
       }
       const Graph& subgraph = *graph_.subgraphs_[static_cast<size_t>(index)];

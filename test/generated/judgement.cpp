@@ -53,8 +53,12 @@ Judgement of_floats(const std::string& op, const reference::Call& call, winnow_d
     return row.last_places != 0 ? rounded(true, tolerance) : Judgement{true, tolerance};
   }
   if (is_among(op, {"MaxPool", "KeepPeaks"})) return {true, Tolerance{}};
-  if (op == "MatMul")
-    return {has_small_integers(call.inputs[0]) && has_small_integers(call.inputs[1])};
+  if (op == "MatMul") {
+    // Only some CPUs fuse a product with its sum, and so don't round it.
+    return {
+        .compares_values = has_small_integers(call.inputs[0]) && has_small_integers(call.inputs[1]),
+        .is_repeatable = false};
+  }
   if (op.ends_with("Softmax")) return of_softmax(call.inputs[0]);
   if (op == "ReduceLogSumExp" || (op == "ReduceL2" && dtype == WINNOW_FLOAT64)) {
     return of_softmax(call.inputs[0]);

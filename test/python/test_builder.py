@@ -122,3 +122,13 @@ def test_resize_argmax_passes_asymmetric_on():
     x = np.float32([[[[1, 0]], [[0, 0.9]]]])
     assert winnow.resize_argmax(x, (1, 8)).ravel().tolist() == [0] * 4 + [1] * 4
     assert winnow.resize_argmax(x, (1, 8), asymmetric=True).ravel().tolist() == [0] * 3 + [1] * 5
+
+
+@pytest.mark.parametrize("attributes", [{"num_outputs": 3}, {"split": [1, 2, 3]}])
+def test_a_split_has_as_many_parts_as_its_attributes_say(attributes):
+    builder = Builder()
+    for part in builder.op("Split", builder.input("x"), **attributes):
+        builder.output(part)
+    parts = builder.session().run(np.arange(6))
+    assert len(parts) == 3
+    assert np.concatenate(parts).tolist() == list(range(6))

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-PAGES = ("operators.md", "glue.md", "decoding.md", "fused-tails.md")
+PAGES = ("operators.md", "glue.md", "decoding.md", "fused-tails.md", "optimizer.md")
 TABLE = re.compile(r"^(<!-- operators:([^>]*)-->\n)(?:\n?(?:\|.*\n)+)?", re.MULTILINE)
 HEADER = "| Operator | Inputs | Attributes | Outputs | Types |\n|---|---|---|---|---|\n"
 # Shorter words for the lists of types that the program prints.

@@ -28,16 +28,16 @@ if(WINNOW_WITH_ONNX)
 endif()
 if(WINNOW_WITH_ONNX AND Protobuf_FOUND AND WINNOW_ONNX_INCLUDE_DIR AND WINNOW_ONNX_PROTO_LIBRARY)
   winnow_add_onnx_library(winnow_onnx
-    external_data.cpp
-    functions.cpp
-    graph_reader.cpp
-    head_file.cpp
+    model/external_data.cpp
+    model/functions.cpp
+    model/graph_reader.cpp
+    model/head_file.cpp
     importer.cpp
-    model_file.cpp
-    rank_inference.cpp
-    signatures.cpp
-    tensor_data.cpp
-    type_inference.cpp)
+    model/model_file.cpp
+    model/rank_inference.cpp
+    model/signatures.cpp
+    model/tensor_data.cpp
+    model/type_inference.cpp)
   target_include_directories(winnow_onnx SYSTEM PRIVATE ${WINNOW_ONNX_INCLUDE_DIR})
   target_compile_definitions(winnow_onnx PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
   target_link_libraries(winnow_onnx PRIVATE

@@ -5,7 +5,7 @@
 
 #include "assembly.hpp"
 #include "learned_layers.hpp"
-#include "model_file.hpp"
+#include "model/model_file.hpp"
 #include "obstacles.hpp"
 
 namespace winnow::from_onnx {

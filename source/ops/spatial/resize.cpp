@@ -46,7 +46,7 @@ class Resize final : public Execution {
     const IntegerList sizes = is_given(call, kSizes) ? IntegerList(call, kSizes, nullptr, "sizes")
                                                      : IntegerList(attributes_.sizes(), "sizes");
     const bool has_scales = is_given(call, kScales) || !span_of(attributes_.scales()).empty();
-    if (has_scales == (sizes.size() != 0)) reject("give either scales or sizes, and not both");
+    if (has_scales == (sizes.size() != 0)) reject("give exactly one of scales and sizes");
     has_scales ? read_scales(call) : read_sizes(sizes);
     if (attributes_.coordinate_transformation_mode() == schema::CoordinateMode::tf_crop_and_resize)
       read_roi(call);

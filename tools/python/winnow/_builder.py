@@ -1,7 +1,7 @@
 """Graphs written in Python."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,6 +68,8 @@ class Builder:
         kind = text("the operator", operator)
         values = {key: self._embedded(value) for key, value in attributes.items()}
         pairs = attribute_pairs(self._context, kind, values)
+        if operator == "Split" and outputs is None:
+            outputs = _part_count(attributes)
         results = self._output_names(operator, outputs)
         _native.add_node(
             self._handle,
@@ -128,6 +130,11 @@ class Builder:
             else _arguments.integer("outputs", outputs, 1, _MOST_OUTPUTS)
         )
         return tuple(self._new_name(ports[min(i, len(ports) - 1)]) for i in range(count))
+
+
+def _part_count(attributes: Mapping[str, Any]) -> Any:
+    sizes = attributes.get("split")
+    return attributes.get("num_outputs") if sizes is None else np.size(sizes)
 
 
 def _declaration(

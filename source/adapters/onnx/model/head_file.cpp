@@ -7,8 +7,8 @@
 #include <set>
 #include <tuple>
 
-#include "model_file.hpp"
-#include "rank_inference.hpp"
+#include "model/model_file.hpp"
+#include "model/rank_inference.hpp"
 
 namespace winnow::from_onnx {
 namespace {

@@ -1,11 +1,11 @@
 // Parsing a model, and checking its size.
-#include "model_file.hpp"
+#include "model/model_file.hpp"
 
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
 
-#include "functions.hpp"
+#include "model/functions.hpp"
 
 namespace winnow::from_onnx {
 namespace {

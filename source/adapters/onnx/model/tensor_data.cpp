@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "model_file.hpp"
+#include "model/model_file.hpp"
 
 namespace winnow::from_onnx {
 namespace {

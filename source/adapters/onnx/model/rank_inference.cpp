@@ -1,4 +1,4 @@
-#include "rank_inference.hpp"
+#include "model/rank_inference.hpp"
 
 #include <onnx/onnx_pb.h>
 

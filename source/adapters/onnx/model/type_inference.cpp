@@ -1,11 +1,11 @@
-#include "type_inference.hpp"
+#include "model/type_inference.hpp"
 
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
 
-#include "graph_reader.hpp"
-#include "signatures.hpp"
+#include "model/graph_reader.hpp"
+#include "model/signatures.hpp"
 #include "translation.hpp"
 
 namespace winnow::from_onnx {

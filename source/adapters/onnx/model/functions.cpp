@@ -1,4 +1,4 @@
-#include "functions.hpp"
+#include "model/functions.hpp"
 
 #include <onnx/onnx_pb.h>
 

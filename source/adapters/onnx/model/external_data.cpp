@@ -1,4 +1,4 @@
-#include "external_data.hpp"
+#include "model/external_data.hpp"
 
 #include <algorithm>
 #include <charconv>

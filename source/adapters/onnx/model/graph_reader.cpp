@@ -1,11 +1,11 @@
-#include "graph_reader.hpp"
+#include "model/graph_reader.hpp"
 
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
 
-#include "model_file.hpp"
-#include "type_inference.hpp"
+#include "model/model_file.hpp"
+#include "model/type_inference.hpp"
 
 namespace winnow::from_onnx {
 namespace {

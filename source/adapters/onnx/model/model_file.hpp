@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "cut.hpp"
-#include "external_data.hpp"
-#include "graph_reader.hpp"
 #include "importer.hpp"
+#include "model/external_data.hpp"
+#include "model/graph_reader.hpp"
 
 namespace onnx {
 class ModelProto;
