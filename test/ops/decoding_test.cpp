@@ -276,7 +276,7 @@ TEST_CASE("decoding: small answers") {
 
 TEST_CASE("decoding: refusals") {
   const Array x = counting({1, 1, 2, 2});
-  check_refused({"Resize", {}, {x}}, kInvalid, {"either scales or sizes"});
+  check_refused({"Resize", {}, {x}}, kInvalid, {"one of scales and sizes"});
   check_refused({"Resize", {{"sizes", {2, 2}}}, {x}}, kInvalid, {"2 entries", "4 axes"});
   check_refused({"Resize", {{"scales", std::vector{kNan}}}, {counting({2})}}, kInvalid,
                 {"positive"});
