@@ -94,6 +94,7 @@ add_executable(winnow_tests
   ops/top_k_test.cpp
   ops/unique_test.cpp
   ops/unravel_index_test.cpp
+  optimize/fusion_test.cpp
   optimize/random_tails_test.cpp
   optimize/survivors_test.cpp
   optimize/tails.cpp

@@ -11,6 +11,7 @@ void share_duplicates(Graph& graph);
 void simplify_views(Graph& graph);
 void shorten_selections(Graph& graph);
 void merge_extremes(Graph& graph);
+void fuse_kernels(Graph& graph);
 void hoist_slices(Graph& graph);
 void compute_survivors(Graph& graph);
 void select_on_input(Graph& graph);

@@ -24,7 +24,7 @@ TEST_CASE("AnyNotBelow: rows, columns and short rows of every type, in any layou
     for (int64_t axis = 0; axis < 3; ++axis) {
       if (random.one_in(2)) axes.push_back(axis);
     }
-    check({"AnyNotBelow", {{"axes", axes}}, {{x, random_layout(random)}, threshold}});
+    check({"AnyNotBelow", {{"axes", axes}}, {Input(x, random_layout(random), random), threshold}});
   }
 }
 

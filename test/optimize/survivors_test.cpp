@@ -135,8 +135,8 @@ TEST_CASE("a threshold on every score of every anchor goes back through the tran
 TEST_CASE("a threshold on the foreground of a Softmax needs no exponential of the others") {
   Random random;
   Tail t(-1);
-  const Named probabilities = t("Softmax", {t.input({1, 400, 7})});
-  suppress_each_class(t, t("Exp", {t.input({1, 400, 4})}),
+  const Named probabilities = t("Softmax", {t.input({1, 900, 7})});
+  suppress_each_class(t, t("Exp", {t.input({1, 900, 4})}),
                       t.transpose(t.slice(probabilities, 2, 1, 7), {0, 2, 1}));
   CHECK(t.count_of("ReduceMax") == 2);
   t.check_same_bits(random);
