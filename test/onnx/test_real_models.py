@@ -31,6 +31,12 @@ def is_decoding(node):
     return node.op_type in SELECTIONS | {"Softmax", "Exp", "Resize"}
 
 
+def scored_rows(boxes):
+    """This model pads with boxes of score 0, and scores near 1 are ordered by their rounding."""
+    rows = boxes[boxes[..., 4] > 0]
+    return rows[np.argsort(rows[:, 0])]
+
+
 @pytest.mark.parametrize("name", real_models.NAMES)
 def test_head_and_tail_make_the_model(program, name):
     model, inputs = real_models.path_of(name), real_models.inputs_of(name)
@@ -44,5 +50,7 @@ def test_head_and_tail_make_the_model(program, name):
     found = middle | run_winnow("tail.wnn", inputs | middle)
     for output, expected in run_onnxruntime(model, inputs).items():
         assert np.count_nonzero(expected) > 0, output
+        if name == "yolo11n-obb":
+            found[output], expected = scored_rows(found[output]), scored_rows(expected)
         # Coordinates are differences of numbers up to 640, where a float's step is 6e-5.
         np.testing.assert_allclose(found[output], expected, 1e-4, 1e-3, err_msg=output, strict=True)
