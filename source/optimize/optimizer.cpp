@@ -14,8 +14,9 @@ using Pass = void (*)(ir::Graph&);
 constexpr Pass kFirstPasses[] = {ir::fold_constants, ir::share_duplicates};
 constexpr Pass kLayoutKeepingPasses[] = {ir::merge_extremes};
 constexpr Pass kAllPasses[] = {
-    ir::simplify_views, ir::share_duplicates, ir::shorten_selections, ir::merge_extremes,
-    ir::fuse_kernels,   ir::hoist_slices,     ir::compute_survivors,  ir::select_on_input,
+    ir::simplify_views,    ir::share_duplicates, ir::shorten_selections,
+    ir::merge_extremes,    ir::fuse_kernels,     ir::hoist_slices,
+    ir::compute_survivors, ir::select_on_input,  ir::tabulate_chains,
 };
 
 bool has_sum(const Graph& file) {

@@ -15,5 +15,6 @@ void fuse_kernels(Graph& graph);
 void hoist_slices(Graph& graph);
 void compute_survivors(Graph& graph);
 void select_on_input(Graph& graph);
+void tabulate_chains(Graph& graph);
 
 }  // namespace winnow::internal::ir

@@ -47,6 +47,19 @@ TEST_CASE("the optimiser's operators: small answers, and work that threads share
                 WINNOW_INVALID_ARGUMENT, {"-4", "3 elements"});
 }
 
+TEST_CASE("Gather: 8-bit indices into a table of bytes") {
+  Random random;
+  for (const winnow_dtype dtype : {WINNOW_INT8, WINNOW_UINT8}) {
+    for (const int64_t length : {1, 7, 1025, 100'000}) {
+      const Array table = patterned(WINNOW_UINT8, {256}, -1, random_pattern(random), random);
+      Array indices(dtype, {3, length});
+      for (int64_t i = 0; i < indices.count(); ++i) indices.set_bits(i, random.between(0, 255));
+      check({"Gather", {}, {table, indices}});
+      check({"Gather", {}, {table, Input(indices, random_layout(random), random)}});
+    }
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -41,6 +41,25 @@ TEST_CASE("a linear Resize and an ArgMax of its classes become ResizeArgMax") {
   }
 }
 
+TEST_CASE("what lies between two 8-bit tensors becomes a table, or nothing") {
+  Random random;
+  for (const winnow_dtype dtype : {WINNOW_INT8, WINNOW_UINT8}) {
+    Tail t;
+    const auto convert = [&](const char* type, const Named& x, double scale) {
+      return t(type, {x, t.real(scale), t.constant(integers(dtype, {}, {20}))});
+    };
+    const Named boxes = convert("DequantizeLinear", t.input({1, 4, 9, 11}, dtype), 0.02);
+    const Named logits = convert("DequantizeLinear", t.input({1, 30, 9, 11}, dtype), 0.1);
+    const Named coarse = convert("QuantizeLinear", t("Sigmoid", {logits}), 0.01);
+    const Named joined = t.concat({boxes, convert("DequantizeLinear", coarse, 0.01)}, 1);
+    const Named rows = t.transpose(t.reshape(joined, {1, 34, -1}), {0, 2, 1});
+    t.output({convert("QuantizeLinear", rows, 0.02)});
+    CHECK(t.count_of("QuantizeLinear") + t.count_of("DequantizeLinear") == 0);
+    CHECK(t.count_of("Gather") == 1);
+    t.check_same_bits(random);
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -76,6 +76,20 @@ bool copy_directly(const GatherScatterPlan::Pointers& origin, const Axis& lines,
   return true;
 }
 
+// Every 8-bit index is within a table of 256 entries, and its bits tell which it names.
+bool look_up_bytes(const GatherScatterPlan::Pointers& origin, const Axis& lines, const Axis& rows,
+                   const Coordinate& /*coordinate*/) {
+  const int64_t count = rows.extent;
+  for (int64_t line = 0; line < lines.extent; ++line) {
+    GatherScatterPlan::Pointers at = origin;
+    at.advance(lines, line);
+    WINNOW_UNROLL(8)
+    for (int64_t i = 0; i < count; ++i)
+      at.regular[i] = at.indexed[static_cast<uint8_t>(at.indices[i])];
+  }
+  return true;
+}
+
 template <Direction kDirection, class Bits>
 GatherScatterPlan::DirectCopy direct_copy_of(DType index_type) {
   if (index_type == WINNOW_INT64) return copy_directly<kDirection, int64_t, Bits>;
@@ -163,6 +177,13 @@ GatherScatterPlan::Method GatherScatterPlan::copying(Direction direction) const 
   const bool shares_offsets = nest_[kLines].extent > 1 && nest_[kLines].index_stride == 0 &&
                               nest_[kRows].extent <= nest_[kRows].tile;
   if (!contiguous || depth_ != 1 || shares_offsets) return {mover};
+  const Axis& rows = nest_[kRows];
+  const Coordinate& table = coordinates_[0];
+  if (direction == Direction::gather && element_size(index_type_) == 1 && row.extent * size == 1 &&
+      table.length == 256 && table.wrap == 256 && table.stride == 1 && rows.indexed_stride == 0 &&
+      rows.index_stride == 1 && rows.regular_stride == 1) {
+    return {mover, look_up_bytes};
+  }
   return {mover, direction == Direction::gather
                      ? direct_copy_for<Direction::gather>(index_type_, row.extent * size)
                      : direct_copy_for<Direction::scatter>(index_type_, row.extent * size)};
