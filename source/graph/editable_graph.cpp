@@ -231,7 +231,9 @@ Node& Graph::share(Node& node) {
     hash.add(static_cast<uint64_t>(attribute.integer)).add(load<uint64_t>(&attribute.real));
     hash.add(contents_of(attribute));
   }
-  Node& known = *shared_nodes_.emplace(hash.get(), &node).first->second;
+  Node*& entry = shared_nodes_.emplace(hash.get(), &node).first->second;
+  if (entry->is_withdrawn) entry = &node;
+  Node& known = *entry;
   if (&known == &node || known.tag() != node.tag() || known.outputs.size() != node.outputs.size() ||
       !std::ranges::equal(known.inputs, node.inputs, {}, current) ||
       !std::ranges::equal(read_attributes(*known.op, known.creator->info(), pool_), attributes,

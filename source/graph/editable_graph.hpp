@@ -56,6 +56,9 @@ struct Node {
   std::span<Value*> outputs;  // one for each port, never null
   // Whether its operator has accepted static inputs, so that only their elements can make it fail.
   bool is_checked = false;
+  // Set by a pass that is about to replace its outputs. `add` then never gives this node for a new
+  // one, so the replacement can't come to depend on what it replaces.
+  bool is_withdrawn = false;
   int sorted_in = 0;
 };
 

@@ -63,10 +63,11 @@ class Survivors {
         early_(graph, deferral_),
         gathers_(graph, late_) {}
 
-  void rewrite(const Node& node) {
+  void rewrite(Node& node) {
     graph_.work_for(node);
     if (gathers_slices(node) && deferral_.is_worthwhile(*node.input(0))) gathers_.rewrite(node);
     if (!can_filter_) return;
+    node.is_withdrawn = is_threshold(node) || is_suppression(node) || is_short_list(node);
     if (is_threshold(node) && deferral_.is_worthwhile(*node.input(0))) threshold(node);
     if (is_suppression(node)) suppression(node);
     if (is_short_list(node) && deferral_.is_worthwhile(*node.input(0))) short_list(node);
@@ -185,7 +186,7 @@ class Survivors {
 void compute_survivors(Graph& graph) {
   if (!LateEvaluation::is_available(graph)) return;
   Survivors survivors(graph);
-  for (const Node* node : graph.nodes()) {
+  for (Node* node : graph.nodes()) {
     if (graph.has_room()) survivors.rewrite(*node);
   }
 }

@@ -99,8 +99,9 @@ void shorten_ranking(Graph& graph, const Node& node, int64_t signed_axis, bool l
   }
 }
 
-// The first n rows hold at most n boxes of any class, so they are the same under that limit. No
-// pass adds a reader of the other rows, so the shorter result may stand for the whole.
+// The first n rows hold at most n boxes of any class, so they are the same under that limit. The
+// node is withdrawn, so it gains no reader of the other rows, and the shorter result may stand for
+// the whole.
 void shorten_suppression(Graph& graph, const Node& node) {
   const int64_t reach = reach_of(*node.outputs[0], 0);
   const Value* given = node.input(2);
@@ -119,6 +120,7 @@ void shorten_suppression(Graph& graph, const Node& node) {
 
 void shorten_selections(Graph& graph) {
   const bool has_top_k = graph.has_operators({"TopK"});
+  for (Node* node : graph.nodes()) node->is_withdrawn = node->tag() == Tag::NonMaxSuppression;
   for (const Node* node : graph.nodes()) {
     graph.work_for(*node);
     if (const auto* sort = node->op->op_as_Sort(); sort != nullptr && has_top_k) {

@@ -217,6 +217,41 @@ TEST_CASE("a Slice after a Sort becomes k, and x[i] is a view") {
   }
 }
 
+TEST_CASE("a selection that no filter can narrow is left as it is") {
+  Random random;
+  Tail t;
+  const auto negative = [&] { return t("Less", {t.input({4096}), t.real(0)}); };
+  t.output(
+      {t("Compress", {t.input({8192, 4}), t.concat({negative(), negative()}, 0)}, {{"axis", 0}})});
+  t.check_same_bits(random);
+}
+
+TEST_CASE("a NonMaxSuppression that is shortened does not become another one that is") {
+  Random random;
+  Tail t;
+  const Named boxes = t.input({1, 500, 4});
+  const Named scores = t.input({1, 1, 500});
+  for (const auto& [limit, read] : {std::pair(100, 10), std::pair(300, 100)}) {
+    const Named kept = t("NonMaxSuppression", {boxes, scores, t.integer(limit), t.real(0.9)});
+    t.output({t.slice(kept, 0, 0, read)});
+  }
+  t.check_same_bits(random);
+}
+
+// A line for each index would take 16 GB, which is past the memory limit.
+TEST_CASE("a line that many survivors share is computed once") {
+  Random random;
+  for (const bool broadcasts : {false, true}) {
+    Tail t;
+    const Named scores = t("Sigmoid", {t.input({4, 32'000})});
+    const Named best = t("ReduceMax", {scores}, {{"axes", {1}}});
+    const Named weighed = broadcasts ? t("Mul", {scores, best}) : t.input({4, 32'000});
+    const Named places = t("NonZero", {t("Greater", {weighed, t.real(0.25)})});
+    t.output({broadcasts ? places : t("Gather", {best, t("Gather", {places, t.integer(0)})})});
+    t.check_same_bits(random);
+  }
+}
+
 TEST_CASE("each new set of input shapes gets a program, up to the number asked for") {
   GuardedAllocator allocator;
   const Context context(winnow_context_options{.threads = 1, .allocator = allocator.hooks()});

@@ -120,6 +120,7 @@ void Tail::check_same_bits(Random& random) const {
   Session as_written(context_, graph, {}, Optimizer::off);
   Session sessions[] = {Session(context_, graph),
                         Session(context_, graph.optimized(context_), {}, Optimizer::off),
+                        Session(context_, graph.optimized(context_)),
                         Session(context_, build(false), {}, Optimizer::on, 1)};
   for (const Scores scores : kAllScores) {
     const Arrays inputs = inputs_of(scores, random);

@@ -63,7 +63,8 @@ class Tail {
   void output(const std::vector<Named>& tensors);
 
   // Checks that every kind of scores gives the same bits, or the same status, with the optimiser on
-  // and off: in a session, from the optimised file, and with the shapes known only to a run.
+  // and off: in a session, from the optimised file, from that optimised again, and with the shapes
+  // known only to a run.
   void check_same_bits(Random& random) const;
 
   // How many nodes of that type an optimised session runs.

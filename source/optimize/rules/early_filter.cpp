@@ -165,7 +165,8 @@ Filter EarlyFilter::before_concat(Value& value, const AxisSet& axes, Bound bound
       masks[0] = emit(graph_, "Or", {masks[0], part.mask});
     }
   }
-  return {concat(graph_, masks, axis), saved};
+  Value* joined = concat(graph_, masks, axis);
+  return joined != &value ? Filter{joined, saved} : Filter{};
 }
 
 Filter EarlyFilter::before_maximum(Value& value, const AxisSet& axes, Bound bound, int depth) {

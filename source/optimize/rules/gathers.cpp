@@ -135,8 +135,11 @@ void Gathers::rewrite(const Node& node) {
   const Selection selection = node.tag() == Tag::Gather     ? along_axis(node)
                               : node.tag() == Tag::GatherND ? at_coordinates(node)
                                                             : of_elements(node);
-  Value* slices = late_.take(node.input(0), selection);
-  graph_.replace(node.output(), reshape(graph_, slices, *result_shape(node)));
+  const Shape shape = *result_shape(node);
+  const bool is_bounded = selection.is_rising || !shape.has_unknown();
+  Value* slices = is_bounded ? late_.take(node.input(0), selection)
+                             : late_.take_repeated(node.input(0), selection);
+  graph_.replace(node.output(), reshape(graph_, slices, shape));
 }
 
 }  // namespace winnow::internal::ir

@@ -40,6 +40,7 @@ LateEvaluation::LateEvaluation(Graph& graph, const Deferral& deferral)
     : graph_(graph),
       deferral_(deferral),
       taken_(graph.allocator()),
+      times_taken_(graph.allocator()),
       narrowed_from_(graph.allocator()) {}
 
 LateEvaluation::Key LateEvaluation::key_of(const Value* value, const Selection& selection) {
@@ -84,11 +85,22 @@ Value* LateEvaluation::take(Value* value, const Selection& selection, int depth)
   const Key key = key_of(value, selection);
   if (const auto known = taken_.find(key); known != taken_.end()) return known->second;
   Value* slices = take_from_wider(value, selection);
-  if (slices == nullptr && depth < kMostDepth && graph_.has_room() && deferral_.defers(*value)) {
+  // Shifted views of one value would double its selections at every step.
+  constexpr int kMostSelections = 16;
+  if (slices == nullptr && depth < kMostDepth && graph_.has_room() && deferral_.defers(*value) &&
+      ++times_taken_[value] <= kMostSelections) {
     slices = take_before(*value, selection, depth + 1);
   }
   if (slices == nullptr) slices = gather(value, selection);
   return taken_.emplace(key, slices).first->second;
+}
+
+Value* LateEvaluation::take_repeated(Value* value, const Selection& selection, int depth) {
+  constexpr size_t kInverse = 2;
+  if (!deferral_.defers(*value)) return take(value, selection, depth);
+  const Node& distinct = graph_.add("Unique", {selection.indices});
+  Value* slices = take(value, {selection.axes, distinct.output(), true}, depth);
+  return gather(slices, {{selection.axes[0]}, distinct.output(kInverse)});
 }
 
 Value* LateEvaluation::take_from_wider(Value* value, const Selection& selection) {
@@ -131,7 +143,8 @@ Value* LateEvaluation::take_operand(Value* operand, const Shape& shape, const Se
   if (axes == selection.axes) return take(operand, selection, depth);
   const Shape strides = dense_strides(lengths_along(own, selection.axes));
   Value* indices = map_indices(selection.indices, lengths_along(shape, selection.axes), strides);
-  return swap_axes(take(operand, {axes, indices}, depth), shape.rank(), axes[0], selection.axes[0]);
+  return swap_axes(take_repeated(operand, {axes, indices}, depth), shape.rank(), axes[0],
+                   selection.axes[0]);
 }
 
 Value* LateEvaluation::before_elementwise(Value& value, const Selection& selection, int depth) {
@@ -160,8 +173,8 @@ Value* LateEvaluation::before_product(Value& value, const Selection& selection, 
   const int rank = value.rank();
   for (const size_t port : {0, 1}) {
     Shape other = with_rank(value.producer->input(1 - port)->shape, rank);
-    other[port == 0 ? rank - 2 : rank - 1] =
-        1;  // The axis that is summed is no axis of the product.
+    // The axis that is summed is no axis of the product.
+    other[port == 0 ? rank - 2 : rank - 1] = 1;
     if (long_axes(other, selection).rank() != 0) continue;
     Value* factor = value.producer->input(port);
     factor = reshape(graph_, factor, with_rank(factor->shape, rank));

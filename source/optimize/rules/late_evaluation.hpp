@@ -21,12 +21,16 @@ class LateEvaluation {
   LateEvaluation(Graph& graph, const Deferral& deferral);
 
   static bool is_available(const Graph& graph) {
-    return can_emit(graph, {"GatherFlat", "MapIndices", "PartitionIndices", "NonZero"});
+    return can_emit(graph, {"GatherFlat", "MapIndices", "PartitionIndices", "NonZero", "Unique"});
   }
 
   // The result has the rank of the static `value`. The first of the selection's axes runs over the
   // indices, and the others have length 1.
   Value* take(Value* value, const Selection& selection) { return take(value, selection, 0); }
+
+  // The same for indices that may repeat. Each slice is computed once, so this is never more work
+  // than the whole value.
+  Value* take_repeated(Value* value, const Selection& selection, int depth = 0);
 
   // The elements of `indices` at `places`. What has been taken at `indices` then serves for those
   // too.
@@ -60,6 +64,7 @@ class LateEvaluation {
   Graph& graph_;
   const Deferral& deferral_;
   Map<Key, Value*> taken_;
+  Map<const Value*, int> times_taken_;
   Map<const Value*, std::pair<Value*, Value*>> narrowed_from_;  // indices and places
 };
 
