@@ -12,9 +12,11 @@ from pathlib import Path
 from . import page
 from .bench import Bench, Options
 from .entrants import ENGINES, LLAMA_CPP, PEERS, WINNOW, WINNOW_FROM_C, native
+from .real_models import cutting
 from .report import Section, paragraphs
 from .runner import Runner
-from .sections import SECTIONS
+from .sections import SECTIONS, exports
+from .tail_files import BadTailError
 from .worker import ENVIRONMENT
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -31,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/dev bench",
         description="Time Winnow beside its peers.",
-        epilog="With --rows, --quick or --winnow-only, nothing is written to the docs.",
+        epilog="With --rows, --quick, --winnow-only or --folder, nothing is written to the docs.",
     )
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
@@ -41,6 +43,12 @@ def parse_arguments() -> argparse.Namespace:
         "--winnow-only",
         action="store_true",
         help="be quick, and take the peers' times from the latest run that was not",
+    )
+    add(
+        "--folder",
+        type=Path,
+        metavar="DIR",
+        help="with exports: time each NAME.onnx in DIR, on the inputs in NAME.npz",
     )
     add("--worst", type=int, default=Options.worst, metavar="N", help="sweep cases to list")
     add(
@@ -61,7 +69,9 @@ def parse_arguments() -> argparse.Namespace:
     for name in arguments.sections:
         if name not in SECTIONS:
             parser.error(f"there is no section {name!r}; choose from {', '.join(SECTIONS)}")
-    for part in (Path("python/winnow"), native.LIBRARY, native.TINY_PROGRAM):
+    if arguments.folder and arguments.sections != [exports.SECTION.name]:
+        parser.error("--folder goes with one section: tools/dev bench exports --folder DIR")
+    for part in (Path("python/winnow"), native.LIBRARY, native.TINY_PROGRAM, cutting.PROGRAM):
         if not (arguments.build / part).exists():
             parser.error(
                 f"{arguments.build / part} is missing; build with -DWINNOW_BUILD_PYTHON=ON"
@@ -105,7 +115,12 @@ def main() -> int:
     os.environ.update({**ENVIRONMENT, native.BUILD_VARIABLE: str(build)})
     sys.path.insert(0, str(build / "python"))
     options = Options(
-        build, arguments.rows, arguments.quick, arguments.winnow_only, arguments.worst
+        build,
+        arguments.rows,
+        arguments.quick,
+        arguments.winnow_only,
+        arguments.worst,
+        arguments.folder,
     )
     with contextlib.closing(Runner()) as runner:
         bench = Bench(options, runner)
@@ -126,5 +141,8 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
+    except BadTailError as error:
+        print(f"tools/dev bench: error: {error}", file=sys.stderr)
+        sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

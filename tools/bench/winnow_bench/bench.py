@@ -29,11 +29,13 @@ class Options:
     quick: bool = False
     winnow_only: bool = False
     worst: int = 15
+    # The user's own tails, in the place of the real exports.
+    folder: Path | None = None
 
     @property
     def is_complete(self) -> bool:
         """Only such a run may write the page."""
-        return not (self.rows or self.quick or self.winnow_only)
+        return not (self.rows or self.quick or self.winnow_only or self.folder)
 
     def selects(self, name: str) -> bool:
         return not self.rows or bool(self.rows.search(name))

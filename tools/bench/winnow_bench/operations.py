@@ -1,12 +1,12 @@
 """The operations: how Winnow is asked for each, its right answer, and how answers are judged."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from . import full_model, fused, references, tails
+from . import full_model, fused, references, tail_files, tails
 from .cases import Array, Case, Parameter
 from .data import make_inputs
 
@@ -60,6 +60,13 @@ class Problem:
     expected: list[Array]
     # An ONNX file that stands in the place of an operation.
     model: Path | None = None
+    # Empty if the inputs are x0, x1 and so on.
+    input_names: tuple[str, ...] = ()
+
+    @property
+    def named_inputs(self) -> dict[str, Array]:
+        names = self.input_names or [f"x{number}" for number in range(len(self.inputs))]
+        return dict(zip(names, self.inputs, strict=True))
 
     @property
     def operation(self) -> Operation:
@@ -73,10 +80,13 @@ class Problem:
         inputs = [blank_like(x.T).T if np.isfortran(x) else blank_like(x) for x in self.inputs]
         for copy, array in zip(inputs, self.inputs, strict=True):
             np.copyto(copy, array)
-        return Problem(self.case, inputs, self.expected, self.model)
+        return replace(self, inputs=inputs)
 
 
 def make_problem(case: Case) -> Problem:
+    if case.op == "tail_file":
+        tail = tail_files.load(Path(case.data))
+        return Problem(case, tail.inputs, tail.results, tail.model, tail.input_names)
     if case.op in ("tail", "model"):
         tail = tails.load(case.data) if case.op == "tail" else full_model.load()
         return Problem(case, tail.inputs, tail.results, tail.model)
@@ -108,6 +118,8 @@ def picks_same_numbers(problem: Problem, indices: Array) -> bool:
 
 def is_right(problem: Problem, outputs: Sequence[Array]) -> bool:
     """Allows any order of ties, any width of integers, and axes of length 1 kept or dropped."""
+    if problem.case.op == "tail_file":
+        return tail_files.is_right(outputs, problem.expected, bool(problem.case.integer("padded")))
     if problem.model:
         return tails.same_results(outputs, problem.expected)
     if len(outputs) != len(problem.expected):

@@ -28,17 +28,23 @@ DESCRIPTIONS = {
 class Tail:
     model: Path
     inputs: list[Array]
-    # PyTorch's.
+    # The right ones.
     results: list[Array]
+    # Empty if the inputs are x0, x1 and so on.
+    input_names: tuple[str, ...] = ()
 
 
-def same_results(found: Sequence[Array], expected: Sequence[Array]) -> bool:
+def same_results(
+    found: Sequence[Array], expected: Sequence[Array], tolerance: float = 1e-6
+) -> bool:
     """Integers are equal. Floats may differ as sums and exponentials do between libraries."""
 
     def same(a: Array, b: Array) -> bool:
         if (a.dtype, a.shape) != (b.dtype, b.shape):
             return False
-        return np.allclose(a, b, 1e-4, 1e-6) if a.dtype.kind == "f" else np.array_equal(a, b)
+        if a.dtype.kind != "f":
+            return np.array_equal(a, b)
+        return np.allclose(a, b, 1e-4, tolerance, equal_nan=True)
 
     return len(found) == len(expected) and all(map(same, found, expected))
 

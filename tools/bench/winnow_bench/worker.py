@@ -25,6 +25,7 @@ WARMING_SECONDS = 6e-3
 SLOW_CALL_SECONDS = 20e-3
 # Importing PyTorch from a cold disk is slow.
 STARTING_SECONDS = 180.0
+WRONG_ANSWER = "wrong answer"
 
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -85,7 +86,7 @@ class Service:
         prepared = self.spellings[spelling]()
         seconds = prepared.seconds_for(1)
         if not prepared.is_right():
-            raise EntrantError("wrong answer")
+            raise EntrantError(WRONG_ANSWER)
         self.candidates[spelling] = Candidate(prepared, max(seconds, 1e-9))
         return seconds
 

@@ -2,12 +2,14 @@
 #
 # Usage: tools/dev bench [SECTION...] [OPTION...]
 #
-# The sections are core, real, family, tails, fused, plugin, threads, tiny, sweep and scaling. All of
-# them together take about seven minutes, on a machine that does nothing else. Those that are not run
-# stay on the page.
+# The sections are core, real, family, tails, exports, fused, plugin, threads, tiny, sweep and
+# scaling. All of them together take about eight minutes, on a machine that does nothing else. Those
+# that are not run stay on the page. The section exports needs `tools/dev export-models` first.
 #
 #   --output DIR    write docs/ under DIR, not in the checkout
 #   --worst N       list that many of the sweep's worst cases
+#   --folder DIR    with exports: time your own tails instead, and leave the docs alone. Each is
+#                   NAME.onnx, with its inputs in NAME.npz by name; the prefix in_ is allowed
 #
 # For tuning; with any of these, the docs are left alone:
 #   --rows REGEX    only the rows whose names match
@@ -33,5 +35,5 @@ need_environment peers bench
 want_onnxruntime_headers
 want_llama_cpp
 configure release -DWINNOW_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(base_interpreter peers)"
-build release tools/python/all tools/bench/all
+build release tools/cli/all tools/python/all tools/bench/all
 PYTHONPATH=tools/bench in_environment peers -m winnow_bench "$@"

@@ -17,12 +17,14 @@ class Entrant:
 WINNOW = Entrant("Winnow", f"{__name__}.winnow_python")
 WINNOW_FROM_C = Entrant("Winnow from C", f"{__name__}.winnow_c")
 WINNOW_TWO_THREADS = Entrant("Winnow, 2 threads", WINNOW.module, threads=2)
+WINNOW_UNOPTIMIZED = Entrant("Winnow, optimiser off", f"{__name__}.winnow_unoptimized")
 FLOOR = Entrant("Floor", f"{__name__}.floor")
 FLOOR_TWO_THREADS = Entrant("Floor, 2 threads", FLOOR.module, threads=2)
 ONNX_RUNTIME = Entrant("ONNX Runtime", f"{__name__}.onnxruntime_peer")
 ONNX_RUNTIME_TWO_THREADS = Entrant("ONNX Runtime, 2 threads", ONNX_RUNTIME.module, threads=2)
 PLUGIN = Entrant("Winnow in ONNX Runtime", f"{__name__}.onnxruntime_plugin")
 PLUGIN_TWO_THREADS = Entrant("Winnow in ONNX Runtime, 2 threads", PLUGIN.module, threads=2)
+OPENVINO = Entrant("OpenVINO", f"{__name__}.openvino_peer")
 PYTORCH = Entrant("PyTorch", f"{__name__}.torch_peer")
 LLAMA_CPP = Entrant("llama.cpp", f"{__name__}.llama_peer")
 TOP_K_ALONE = Entrant("Winnow's TopK", f"{__name__}.top_k_alone")
@@ -35,7 +37,7 @@ PEERS = (
 )
 ENGINES = (
     Entrant("MNN", f"{__name__}.mnn_peer"),
-    Entrant("OpenVINO", f"{__name__}.openvino_peer"),
+    OPENVINO,
 )
 TAILORED = Entrant("Tailored NumPy", f"{__name__}.numpy_tailored")
 RIVALS = (*PEERS, *ENGINES, TAILORED)

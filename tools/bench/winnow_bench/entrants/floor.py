@@ -50,8 +50,8 @@ def prepare(problem: Problem, threads: int, pieces: int, split: bool, stores: in
         return float(library().winnow_bench_floor(*arguments))
 
     def moved_every_byte() -> bool:
-        read = [np.bitwise_xor.reduce(x.view(np.uint8), axis=None) for x in problem.inputs]
-        written = all((y.view(np.uint8) == fill).all() for y in outputs)
+        read = [np.bitwise_xor.reduce(x.ravel("K").view(np.uint8)) for x in problem.inputs]
+        written = all((y.ravel().view(np.uint8) == fill).all() for y in outputs)
         return written and bool(parity.value == np.bitwise_xor.reduce(read))
 
     return Prepared(seconds_for, moved_every_byte)

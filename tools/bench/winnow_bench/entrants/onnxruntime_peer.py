@@ -1,6 +1,7 @@
 """ONNX Runtime's CPU provider, with inputs and outputs bound beforehand."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,10 @@ import onnxruntime
 
 from ..cases import Array
 from ..operations import Problem, blank_like
+from ..tail_files import FATAL_MESSAGES_ONLY
 from .onnx_graphs import element_type, graph_spellings
 from .spelling import Spellings, from_python
 from .staging import Steps
-
-FATAL_MESSAGES_ONLY = 4
 
 
 def described(array: Array) -> tuple[str, int, int, tuple[int, ...], int]:
@@ -31,8 +31,8 @@ def session_options(threads: int) -> Any:
 def bind(problem: Problem, session: Any) -> Steps:
     names = [output.name for output in session.get_outputs()]
     binding = session.io_binding()
-    for number, x in enumerate(problem.inputs):
-        binding.bind_input(f"x{number}", *described(x))
+    for name, x in problem.named_inputs.items():
+        binding.bind_input(name, *described(x))
     # A first run tells the outputs' shapes, those that depend on the data too.
     for name in names:
         binding.bind_output(name)
@@ -43,7 +43,7 @@ def bind(problem: Problem, session: Any) -> Steps:
     return partial(session.run_with_iobinding, binding), lambda: outputs
 
 
-def load(problem: Problem, threads: int, model: bytes) -> Steps:
+def load(problem: Problem, threads: int, model: bytes | Path) -> Steps:
     options = session_options(threads)
     return bind(problem, onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]))
 
@@ -54,7 +54,5 @@ def version() -> str:
 
 def spellings(problem: Problem, threads: int) -> Spellings:
     if model := problem.model:
-        return {
-            "the model": lambda: from_python(problem, *load(problem, threads, model.read_bytes()))
-        }
+        return {"the model": lambda: from_python(problem, *load(problem, threads, model))}
     return graph_spellings(problem, partial(load, problem, threads))

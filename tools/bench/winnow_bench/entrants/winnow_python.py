@@ -18,9 +18,16 @@ def bound(problem: Problem, session: winnow.Session) -> Prepared:
     return from_python(problem, step, lambda: step.outputs)
 
 
+def load(problem: Problem, threads: int, optimize: bool = True) -> Prepared:
+    assert problem.model
+    session = winnow.Session.load(problem.model, threads=threads, optimize=optimize)
+    step = session.bind(**problem.named_inputs)
+    return from_python(problem, step, lambda: step.outputs)
+
+
 def spellings(problem: Problem, threads: int) -> Spellings:
-    if model := problem.model:
-        return {"the model": lambda: bound(problem, winnow.Session.load(model, threads=threads))}
+    if problem.model:
+        return {"the model": lambda: load(problem, threads)}
     operation = problem.operation
     attributes: dict[str, Any] = operation.attributes(problem.case)
 

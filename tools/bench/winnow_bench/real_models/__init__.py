@@ -13,6 +13,8 @@ YOLO_WITH_NMS = ("yolov8n", "yolo11n", "yolo11n-seg", "yolo11n-pose", "yolo11n-o
 YOLO_END_TO_END = ("yolov10n", "yolo26n", "yolo26n-seg", "yolo26n-pose", "yolo26n-obb")
 TORCHVISION = ("ssdlite", "fcos", "retinanet", "faster_rcnn", "mask_rcnn", "deeplabv3", "lraspp")
 NAMES = YOLO_WITH_NMS + YOLO_END_TO_END + TORCHVISION
+# These fill their output with arbitrary boxes of score 0.
+PADDED_WITH_BOXES = ("yolo11n-obb",)
 
 
 def path_of(name: str) -> Path:

@@ -1,6 +1,6 @@
 """The parts of the page, in its order. Each can be run alone."""
 
-from . import fused_tails, model_tails, plugin, rows, scaling, sweep, threads, tiny
+from . import exports, fused_tails, model_tails, plugin, rows, scaling, sweep, threads, tiny
 
 SECTIONS = {
     section.name: section
@@ -9,6 +9,7 @@ SECTIONS = {
         rows.REAL,
         rows.FAMILY,
         model_tails.SECTION,
+        exports.SECTION,
         fused_tails.SECTION,
         plugin.SECTION,
         threads.SECTION,
