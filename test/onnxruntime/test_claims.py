@@ -1,4 +1,4 @@
-"""Which nodes Winnow takes, and that the host does with the rest what it did before."""
+"""Which single nodes Winnow takes, and that the host does with the rest what it did before."""
 
 import collections
 import importlib.util
@@ -11,13 +11,15 @@ from winnow_bench import tails
 
 pytestmark = pytest.mark.usefixtures("plugin")
 
+SINGLE_NODES = {"claim": "nodes"}
+
 
 def random(*shape):
     return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
 def optimised_nodes(model, plugin, folder):
-    load(model, plugin, saved=folder / "optimised.onnx")
+    load(model, plugin, provider_options=SINGLE_NODES, saved=folder / "optimised.onnx")
     return collections.Counter(n.op_type for n in onnx.load(folder / "optimised.onnx").graph.node)
 
 
@@ -127,7 +129,7 @@ def test_tail_gives_the_same_bits(name, tmp_path):
     model = onnx.load(tail.model)
     assert optimised_nodes(model, True, tmp_path) == optimised_nodes(model, False, tmp_path)
     for threads in (1, 2):
-        session = load(model, threads=threads)
+        session = load(model, threads=threads, provider_options=SINGLE_NODES)
         assert taken(session) == sorted(n.op_type for n in model.graph.node if n.op_type in CLAIMED)
         expected = run(load(model, plugin=False, threads=threads), *tail.inputs)
         assert_equal(run(session, *tail.inputs), expected)

@@ -155,7 +155,8 @@ def test_unaligned_inputs_and_outputs(dtype):
 
 
 @pytest.mark.parametrize("is_overridable", [False, True])
-def test_unaligned_external_data(tmp_path, is_overridable):
+@pytest.mark.parametrize("claim", ["nodes", "tail"])
+def test_unaligned_external_data(tmp_path, is_overridable, claim):
     mask, table = np.arange(1025) % 2 == 0, np.arange(1025, dtype=np.float32)
     more = ", float[1025] table" if is_overridable else ""
     model = parse(f"""(int64[2] i, float[1025] x{more}) => (y, z)
@@ -164,7 +165,7 @@ def test_unaligned_external_data(tmp_path, is_overridable):
     path = tmp_path / "model.onnx"
     onnx.save(model, path, save_as_external_data=True, location="data")
     assert (tmp_path / "data").read_bytes()[1025:] == table.tobytes()
-    session = load(path, only_winnow=True)
+    session = load(path, only_winnow=True, provider_options={"claim": claim})
     for indices in ([3, 1024], [0, 7]):
         found = session.run(None, {"i": np.int64(indices), "x": table})
         assert_equal(found, [table[indices], table[mask]])

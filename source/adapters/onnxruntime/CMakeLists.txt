@@ -33,13 +33,14 @@ if(NOT headers)
   return()
 endif()
 
-add_library(winnow_onnxruntime MODULE claims.cpp kernel.cpp provider.cpp)
+set(loading claims.cpp host_graph.cpp options.cpp provider.cpp tail.cpp tail_choice.cpp)
+add_library(winnow_onnxruntime MODULE ${loading} kernel.cpp runner.cpp)
 winnow_target_defaults(winnow_onnxruntime)
 target_include_directories(winnow_onnxruntime SYSTEM PRIVATE ${headers})
 target_link_libraries(winnow_onnxruntime PRIVATE winnow_onnx_translation winnow::static)
 target_compile_options(winnow_onnxruntime PRIVATE $<$<CONFIG:Release>:-O2>)
 # These run once for each model.
-set_source_files_properties(claims.cpp provider.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(${loading} PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(winnow_onnxruntime PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT APPLE)
   # The plugin's copy of Winnow stays apart from any other in the process.

@@ -1,36 +1,16 @@
 #include "claims.hpp"
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 
-#include "translation.hpp"
+#include "host_graph.hpp"
 
 namespace winnow::in_onnxruntime {
 namespace {
 
-template <typename Item, typename Count, typename Fill, typename Owner>
-std::vector<const Item*> ask_list(Count count, Fill fill, const Owner* owner) {
-  std::vector<const Item*> items(ask<std::size_t>(count, owner));
-  if (!items.empty()) check(fill(owner, items.data(), items.size()));
-  return items;
-}
-
-// Null for a sequence, a map or an optional.
-const OrtTensorTypeAndShapeInfo* tensor_of(const OrtApi& api, const OrtValueInfo* value) {
-  const auto* type = ask<const OrtTypeInfo*>(api.GetValueInfoTypeInfo, value);
-  if (type == nullptr) return nullptr;
-  return ask<const OrtTensorTypeAndShapeInfo*>(api.CastTypeInfoToTensorInfo, type);
-}
-
-// A dimension that is not known before a run is negative, and such a rank counts as 0.
-std::vector<std::int64_t> shape_of(const OrtApi& api, const OrtTensorTypeAndShapeInfo* tensor) {
-  std::vector<std::int64_t> shape(ask<std::size_t>(api.GetDimensionsCount, tensor));
-  if (!shape.empty()) check(api.GetDimensions(tensor, shape.data(), shape.size()));
-  return shape;
-}
-
 bool fits_winnow(const OrtApi& api, const OrtValueInfo* value) {
-  const OrtTensorTypeAndShapeInfo* tensor = tensor_of(api, value);
+  const OrtTensorTypeAndShapeInfo* tensor = tensor_type_of(api, value);
   if (tensor == nullptr) return false;
   const auto element = ask<ONNXTensorElementDataType>(api.GetTensorElementType, tensor);
   return from_onnx::dtype_of_element(element) != WINNOW_NONE &&
@@ -39,7 +19,7 @@ bool fits_winnow(const OrtApi& api, const OrtValueInfo* value) {
 
 // 0 unless the model fixes every dimension.
 double element_count(const OrtApi& api, const OrtValueInfo* value) {
-  const std::vector<std::int64_t> shape = shape_of(api, tensor_of(api, value));
+  const std::vector<std::int64_t> shape = shape_of(api, tensor_type_of(api, value));
   double count = shape.empty() ? 0 : 1;
   for (const std::int64_t dimension : shape) count *= std::max(static_cast<double>(dimension), 0.0);
   return count;
@@ -64,8 +44,7 @@ bool is_dequantized(const OrtApi& api, const OrtValueInfo* value) {
 }
 
 bool is_wanted(const OrtApi& api, const OrtNode* node) {
-  const char* owner = ask<const char*>(api.Node_GetEpName, node);
-  if (owner != nullptr && *owner != '\0') return false;
+  if (has_owner(api, node)) return false;
   const auto inputs = ask_list<OrtValueInfo>(api.Node_GetNumInputs, api.Node_GetInputs, node);
   const auto outputs = ask_list<OrtValueInfo>(api.Node_GetNumOutputs, api.Node_GetOutputs, node);
   const auto fits = [&](const OrtValueInfo* value) {
@@ -83,9 +62,19 @@ bool is_wanted(const OrtApi& api, const OrtNode* node) {
 
 }  // namespace
 
-void claim_nodes(const OrtApi& api, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) {
+void claim_nodes(const OrtApi& api, const OrtGraph* graph, const std::vector<const OrtNode*>& tail,
+                 OrtEpGraphSupportInfo* claims) {
   const OrtEpApi& provider_api = *api.GetEpApi();
+  if (!tail.empty()) {
+    // The tail's graph holds its own copy of each constant.
+    const OrtNodeFusionOptions options{.ort_version_supported = kApiVersion,
+                                       .drop_constant_initializers = true};
+    check(
+        provider_api.EpGraphSupportInfo_AddNodesToFuse(claims, tail.data(), tail.size(), &options));
+  }
+  const std::set<const OrtNode*> in_tail(tail.begin(), tail.end());
   for (const OrtNode* node : ask_list<OrtNode>(api.Graph_GetNumNodes, api.Graph_GetNodes, graph)) {
+    if (in_tail.contains(node)) continue;
     // The registry knows the operators' domains and opsets.
     const auto* kernel =
         ask<const OrtKernelDef*>(provider_api.EpGraphSupportInfo_LookUpKernel, claims, node);

@@ -13,7 +13,9 @@ inline constexpr const char* kOperators[] = {
     "OneHot",   "ScatterElements", "ScatterND",         "TopK",
     "Unique"};
 
-// Claims each node that has a kernel in the provider's registry, unless it is better left alone.
-void claim_nodes(const OrtApi& api, const OrtGraph* graph, OrtEpGraphSupportInfo* claims);
+// Claims `tail`, which may be empty, as one node. Then it claims each other node that has a kernel
+// in the provider's registry, unless it is better left alone.
+void claim_nodes(const OrtApi& api, const OrtGraph* graph, const std::vector<const OrtNode*>& tail,
+                 OrtEpGraphSupportInfo* claims);
 
 }  // namespace winnow::in_onnxruntime

@@ -7,6 +7,7 @@
 #include <exception>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "winnow/winnow.hpp"
 
@@ -41,6 +42,14 @@ std::string ask_text(Function function, Arguments... arguments) {
   check(function(arguments..., text.data(), &size));
   text.pop_back();
   return text;
+}
+
+// It gives a list's length through one function, and its items through another.
+template <typename Item, typename Count, typename Fill, typename Owner>
+std::vector<const Item*> ask_list(Count count, Fill fill, const Owner* owner) {
+  std::vector<const Item*> items(ask<std::size_t>(count, owner));
+  if (!items.empty()) check(fill(owner, items.data(), items.size()));
+  return items;
 }
 
 // An object of the host's, with the function that releases it.

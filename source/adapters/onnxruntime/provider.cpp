@@ -1,30 +1,18 @@
 // The plugin's entry points. The host gets one factory when it loads the library, and from that a
 // provider for each of its sessions. Functions that the host can do without are left null.
-#include <charconv>
 #include <limits>
+#include <utility>
 
 #include "claims.hpp"
 #include "kernel.hpp"
+#include "options.hpp"
+#include "tail.hpp"
 #include "translation.hpp"
 
 namespace winnow::in_onnxruntime {
 namespace {
 
 constexpr const char* kName = "WinnowExecutionProvider";
-// The host files a provider's options among the session's, under the provider's name.
-constexpr const char* kThreadsKey = "ep.winnowexecutionprovider.threads";
-
-std::int32_t read_threads(const OrtApi& api, const OrtSessionOptions* options) {
-  if (ask<int>(api.HasSessionConfigEntry, options, kThreadsKey) == 0) return 0;
-  const std::string text = ask_text(api.GetSessionConfigEntry, options, kThreadsKey);
-  const char* end = text.data() + text.size();
-  std::int32_t threads = 0;
-  const auto parsed = std::from_chars(text.data(), end, threads);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) {
-    throw Error(WINNOW_INVALID_ARGUMENT, "Winnow's option 'threads' must be a whole number");
-  }
-  return threads;
-}
 
 Context make_context(std::int32_t threads) {
   winnow_context_options options{};
@@ -39,18 +27,30 @@ Context make_context(std::int32_t threads) {
 
 class Provider : public OrtEp {
  public:
-  Provider(const OrtApi& api, const OrtSessionOptions* options)
+  Provider(const OrtApi& api, const Options& options)
       : OrtEp{},
         api_(api),
         provider_api_(*api.GetEpApi()),
-        context_(make_context(read_threads(api, options))),
+        claims_tail_(options.claims_tail),
+        context_(make_context(options.threads)),
         registry_(ask<OrtKernelRegistry*>(provider_api_.CreateKernelRegistry),
                   provider_api_.ReleaseKernelRegistry) {
     ort_version_supported = kApiVersion;
     GetName = [](const OrtEp*) noexcept { return kName; };
     GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
-      const OrtApi& host = static_cast<Provider*>(self)->api_;
-      return status_of(host, [&] { claim_nodes(host, graph, claims); });
+      auto& provider = *static_cast<Provider*>(self);
+      return status_of(provider.api_, [&] { provider.claim(graph, claims); });
+    };
+    Compile = [](OrtEp* self, const OrtGraph**, const OrtNode** fused, std::size_t count,
+                 OrtNodeComputeInfo** compiled, OrtNode**) noexcept {
+      auto& provider = *static_cast<Provider*>(self);
+      return status_of(provider.api_, [&] {
+        for (std::size_t i = 0; i < count; ++i) compiled[i] = provider.compile(fused[i]);
+      });
+    };
+    ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** compiled,
+                                 std::size_t count) noexcept {
+      for (std::size_t i = 0; i < count; ++i) release_tail(compiled[i]);
     };
     GetKernelRegistry = [](OrtEp* self, const OrtKernelRegistry** registry) noexcept -> OrtStatus* {
       *registry = static_cast<Provider*>(self)->registry_.get();
@@ -60,6 +60,21 @@ class Provider : public OrtEp {
   }
 
  private:
+  // The host asks about each subgraph too, but only the main graph has a tail.
+  void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) {
+    if (!claims_tail_ || ask<const OrtNode*>(api_.Graph_GetParentNode, graph) != nullptr) {
+      return claim_nodes(api_, graph, {}, claims);
+    }
+    tail_ = find_tail(api_, context_, graph);
+    claim_nodes(api_, graph, tail_ ? tail_->nodes : std::vector<const OrtNode*>(), claims);
+  }
+
+  OrtNodeComputeInfo* compile(const OrtNode* fused) {
+    std::optional<Tail> tail = std::exchange(tail_, std::nullopt);
+    if (!tail) throw Error(WINNOW_INTERNAL_ERROR, "the host asks for a tail that was not claimed");
+    return compile_tail(api_, context_, std::move(*tail), fused);
+  }
+
   // A kernel without type constraints matches every type; claim_nodes picks Winnow's.
   void register_kernel(const char* type) {
     const OrtEpApi& api = provider_api_;
@@ -85,7 +100,10 @@ class Provider : public OrtEp {
 
   const OrtApi& api_;
   const OrtEpApi& provider_api_;
+  bool claims_tail_;
   Context context_;
+  // The tail that was claimed last, until the host has it compiled.
+  std::optional<Tail> tail_;
   Owned<OrtKernelRegistry> registry_;
 };
 
@@ -131,7 +149,7 @@ class Factory : public OrtEpFactory {
                                     std::size_t /*device_count*/, const OrtSessionOptions* options,
                                     const OrtLogger* /*logger*/, OrtEp** provider) noexcept {
     const OrtApi& api = static_cast<Factory*>(self)->api_;
-    return status_of(api, [&] { *provider = new Provider(api, options); });
+    return status_of(api, [&] { *provider = new Provider(api, read_options(api, options)); });
   }
 
   const OrtApi& api_;
