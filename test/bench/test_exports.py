@@ -11,6 +11,7 @@ from winnow_bench.bench import Bench, Options
 from winnow_bench.cases import Case
 from winnow_bench.comparison import Comparison
 from winnow_bench.entrants import ONNX_RUNTIME, OPENVINO, WINNOW
+from winnow_bench.operations import Problem, is_right
 from winnow_bench.runner import Result, Runner
 from winnow_bench.sections import exports
 
@@ -130,6 +131,20 @@ def test_only_a_padded_tail_may_differ_in_its_padding_and_order():
     assert not tail_files.is_right([found], [expected], is_padded=False)
     found[0, 0, 1] += 0.1
     assert not tail_files.is_right([found], [expected], is_padded=True)
+
+
+@pytest.mark.parametrize(
+    ("size", "changed", "right"), [(100_000, 2, True), (100_000, 3, False), (300, 1, False)]
+)
+def test_only_a_large_map_of_labels_may_differ_in_a_few(size, changed, right):
+    found = np.int64(np.arange(size) < changed)
+    assert tail_files.is_right([found], [np.zeros(size, np.int64)], is_padded=False) == right
+
+
+def test_either_of_two_answers_is_right():
+    first, second, third = ([np.float32([value])] for value in (1, 2, 3))
+    problem = Problem(Case("tail_file", "f32", (), {"padded": 0}), [], first, also_right=second)
+    assert [is_right(problem.aligned(), y) for y in (first, second, third)] == [True, True, False]
 
 
 def test_a_folder_goes_with_the_exports_alone(tmp_path):

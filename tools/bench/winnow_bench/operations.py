@@ -62,6 +62,8 @@ class Problem:
     model: Path | None = None
     # Empty if the inputs are x0, x1 and so on.
     input_names: tuple[str, ...] = ()
+    # A second right answer, if there is one.
+    also_right: Sequence[Array] = ()
 
     @property
     def named_inputs(self) -> dict[str, Array]:
@@ -86,7 +88,9 @@ class Problem:
 def make_problem(case: Case) -> Problem:
     if case.op == "tail_file":
         tail = tail_files.load(Path(case.data))
-        return Problem(case, tail.inputs, tail.results, tail.model, tail.input_names)
+        return Problem(
+            case, tail.inputs, tail.results, tail.model, tail.input_names, tail.other_results
+        )
     if case.op in ("tail", "model"):
         tail = tails.load(case.data) if case.op == "tail" else full_model.load()
         return Problem(case, tail.inputs, tail.results, tail.model)
@@ -119,7 +123,9 @@ def picks_same_numbers(problem: Problem, indices: Array) -> bool:
 def is_right(problem: Problem, outputs: Sequence[Array]) -> bool:
     """Allows any order of ties, any width of integers, and axes of length 1 kept or dropped."""
     if problem.case.op == "tail_file":
-        return tail_files.is_right(outputs, problem.expected, bool(problem.case.integer("padded")))
+        is_padded = bool(problem.case.integer("padded"))
+        answers = problem.expected, problem.also_right
+        return any(tail_files.is_right(outputs, answer, is_padded) for answer in answers)
     if problem.model:
         return tails.same_results(outputs, problem.expected)
     if len(outputs) != len(problem.expected):

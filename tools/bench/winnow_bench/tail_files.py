@@ -16,6 +16,8 @@ THRESHOLDS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual"}
 SELECTIONS = {"TopK", "ArgMax", "ArgMin", "NonZero", "Compress", "NonMaxSuppression"} | THRESHOLDS
 # Coordinates are differences of numbers up to 640, where a float's step is 6e-5.
 ABSOLUTE_TOLERANCE = 1e-3
+# In a map of labels, rounding decides the few pixels where two classes nearly tie.
+INTEGERS_PER_NEAR_TIE = 50_000
 FATAL_MESSAGES_ONLY = 4
 
 
@@ -59,12 +61,14 @@ def read_inputs(path: Path, names: Sequence[str]) -> dict[str, Array]:
         ) from error
 
 
-def open_session(model: Path) -> Any:
+def open_session(model: Path, optimize: bool = True) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = FATAL_MESSAGES_ONLY
+    if not optimize:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
@@ -78,13 +82,15 @@ def load(model: Path) -> Tail:
     inputs = read_inputs(arrays, [x.name for x in session.get_inputs()])
     try:
         results = session.run(None, inputs)
+        # Its fused operators on quantised data round otherwise than the nodes that they replace.
+        as_written = open_session(model, optimize=False).run(None, inputs)
     except Exception as error:
         raise BadTailError(
             f"ONNX Runtime cannot run {quoted(model)} on {quoted(arrays)}: {str(error)!r}"
         ) from error
     if not all(isinstance(y, np.ndarray) and y.dtype != object for y in results):
         raise BadTailError(f"{quoted(model)} has an output that is not a tensor of numbers")
-    return Tail(model, list(inputs.values()), results, tuple(inputs))
+    return Tail(model, list(inputs.values()), results, tuple(inputs), as_written)
 
 
 def with_inner_nodes(nodes: Sequence[Any]) -> Iterator[Any]:
@@ -108,7 +114,13 @@ def scored_rows(boxes: Array) -> Array:
     return rows[np.argsort(rows[:, 0])]
 
 
+def is_close(found: Array, expected: Array) -> bool:
+    if found.dtype.kind in "iu" and (found.dtype, found.shape) == (expected.dtype, expected.shape):
+        return bool(np.count_nonzero(found != expected) <= found.size // INTEGERS_PER_NEAR_TIE)
+    return same_results([found], [expected], ABSOLUTE_TOLERANCE)
+
+
 def is_right(found: Sequence[Array], expected: Sequence[Array], is_padded: bool) -> bool:
     if is_padded and [y.shape for y in found] == [y.shape for y in expected]:
         found, expected = list(map(scored_rows, found)), list(map(scored_rows, expected))
-    return same_results(found, expected, ABSOLUTE_TOLERANCE)
+    return len(found) == len(expected) and all(map(is_close, found, expected))

@@ -32,6 +32,8 @@ class Tail:
     results: list[Array]
     # Empty if the inputs are x0, x1 and so on.
     input_names: tuple[str, ...] = ()
+    # Results that are right too, if there are any.
+    other_results: Sequence[Array] = ()
 
 
 def same_results(

@@ -9,7 +9,8 @@
 #   --output DIR    write docs/ under DIR, not in the checkout
 #   --worst N       list that many of the sweep's worst cases
 #   --folder DIR    with exports: time your own tails instead, and leave the docs alone. Each is
-#                   NAME.onnx, with its inputs in NAME.npz by name; the prefix in_ is allowed
+#                   NAME.onnx, with its inputs in NAME.npz by name; the prefix in_ is allowed.
+#                   A relative DIR starts at the top of the checkout
 #
 # For tuning; with any of these, the docs are left alone:
 #   --rows REGEX    only the rows whose names match

@@ -38,7 +38,7 @@ def case_of(model: Path, is_export: bool) -> Case:
         "f32",
         (),
         {"padded": is_export and name in real_models.PADDED_WITH_BOXES},
-        data=str(model.absolute()),
+        data=str(model),
         label=name if name.isprintable() else ascii(name),
         target=TARGETS[kind],
         stands_for=kind,
@@ -48,7 +48,11 @@ def case_of(model: Path, is_export: bool) -> Case:
 def find_cases(options: Options) -> tuple[list[Case], list[str]]:
     """Also gives the names of the selected models that have not been exported."""
     if options.folder:
-        models = [model for model in tail_files.find(options.folder) if options.selects(model.stem)]
+        models = [
+            model
+            for model in tail_files.find(options.folder.absolute())
+            if options.selects(model.stem)
+        ]
         return [case_of(model, is_export=False) for model in models], []
     names = list(filter(options.selects, real_models.NAMES))
     missing = [name for name in names if not real_models.path_of(name).exists()]
@@ -143,8 +147,10 @@ SECTION = Section(
     "Microseconds a run, on one thread. The models are those of `tools/dev export-models`, whose "
     "weights are random and calibrated. Each is cut where `winnow convert --from auto` cuts it, "
     "and its tail takes its head's outputs, with their shapes declared. ONNX Runtime has all its "
-    "optimisations on, and its results are the right ones: `wrong` marks results that differ, if "
-    "only in the order of ties, and `cannot run` an error, a crash or a hang. Ratio is to the "
+    "optimisations on. Its results, with or without them, are the right ones, but for rounding: "
+    f"that may also change one integer in {tail_files.INTEGERS_PER_NEAR_TIE:,} of an output. "
+    "`wrong` marks results that differ, if only in the order of ties, and `cannot run` an error, "
+    "a crash or a hang. Ratio is to the "
     "faster peer, and the targets are for the ratio to ONNX Runtime. The means count no ratio as "
     f"more than {HIGHEST_COUNTED}. A tail selects if it holds TopK, ArgMax, ArgMin, NonZero, "
     "Compress, NMS or a threshold. `tools/dev bench exports --folder DIR` times tails of your own: "
