@@ -48,11 +48,18 @@ def other_than_default(new, kind, default):
     return 2 if default in ("1", "1.0") else 1
 
 
+LEAST_GRAPH = {"inputs": [{"name": "x"}], "outputs": [{"name": "x"}]}
+
+
 def graph_of(op, attributes, inputs, outputs):
     """The graph loads, which is all that its version takes. It need not run."""
     names = [f"y{i}" for i in range(outputs)]
     node = {"op_type": op, "op": attributes, "inputs": ["x"] * inputs, "outputs": names}
-    return {"inputs": [{"name": "x"}], "ops": [node], "outputs": [{"name": names[-1]}]}
+    graph = {"inputs": [{"name": "x"}], "ops": [node], "outputs": [{"name": names[-1]}]}
+    if subgraphs := {"If": ("then_branch", "else_branch"), "Loop": ("body",)}.get(op):
+        node["op"] = dict.fromkeys(subgraphs, 0) | attributes
+        graph["subgraphs"] = [LEAST_GRAPH]
+    return graph
 
 
 def usual_counts(ports):
@@ -76,7 +83,8 @@ def new_fields(old, new):
     for table, old_fields in old.tables.items():
         for key, (kind, default) in new.tables[table].items():
             if key not in old_fields:
-                value = other_than_default(new, kind, default)
+                is_graphs = kind == "[Graph]"
+                value = [LEAST_GRAPH] if is_graphs else other_than_default(new, kind, default)
                 yield f"{table}.{key}", graph_with(old, new, table, {key: value})
             elif (enum := kind.strip("[]")) in new.enums and enum != "Parameters":
                 for value in new.enums[enum][len(old.enums[enum]) :]:
