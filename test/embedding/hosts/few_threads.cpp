@@ -48,11 +48,11 @@ class Job {
 }  // namespace
 
 // The libraries find this one before the system's.
-extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                              void* (*function)(void*), void* argument) {
+extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attr,
+                              void* (*routine)(void*), void* arg) {
   static const auto kCreate =
       reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
-  return threads_left-- > 0 ? kCreate(thread, attributes, function, argument) : EAGAIN;
+  return threads_left-- > 0 ? kCreate(thread, attr, routine, arg) : EAGAIN;
 }
 
 // Prints the threads that there are after the first runs, and after the shortage has ended.

@@ -43,7 +43,8 @@ check_other_sources_with_clang_tidy() {
     fi
     standard=c++20
     [[ $file == *.cpp ]] || standard=gnu11
-    clang-tidy-14 --quiet "$file" -- -std=$standard -Iinclude -Isource -fno-caret-diagnostics
+    clang-tidy-14 --quiet "$file" -- -std=$standard -Iinclude -Isource -Ibuild/release/schema \
+      -fno-caret-diagnostics
   done < <(list_sources false)
 }
 
