@@ -45,7 +45,11 @@ void Session::run(std::span<const winnow_tensor> inputs, std::span<winnow_output
   const Busy busy(*this);
   check_counts(inputs.size(), outputs.size());
   options_ = &options;
-  workspace_.start_run(context_->executor(options.parallel_for), options);
+  // Setting up the same executor again would take a sixth of a tiny run.
+  const bool is_plain = options.parallel_for.run == nullptr && options.should_cancel == nullptr;
+  if (!std::exchange(has_plain_executor_, is_plain) || !is_plain) {
+    workspace_.start_run(context_->executor(options.parallel_for), options);
+  }
   for (size_t i = 0; i < inputs_.size(); ++i) bind(i, input_at(inputs, i), true);
   if (has_new_layout_) choose_program();
   for (Output& output : outputs_) output.allocated.reset();

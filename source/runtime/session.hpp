@@ -109,7 +109,8 @@ class Session final : OutputPlaces {
   Vector<Owned<Program>> programs_;   // for any shapes, and then the variants
   Program* program_ = nullptr;
   size_t most_variants_ = 0;
-  bool has_new_layout_ = false;  // since the program was chosen
+  bool has_new_layout_ = false;      // since the program was chosen
+  bool has_plain_executor_ = false;  // the context's, with no cancellation
   std::span<Input> inputs_;
   std::span<Output> outputs_;
   winnow_session_info info_{sizeof(winnow_session_info)};
