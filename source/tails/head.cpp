@@ -89,7 +89,7 @@ Grid::Grid(const Shape& input_size, std::span<const int64_t> strides, const Allo
 void Grid::set_anchors(std::span<const int64_t> per_cell, std::span<const double> sizes,
                        bool anchors_lead) {
   if (per_cell.size() != 1 && per_cell.size() != levels.size())
-    reject("anchors_per_cell needs 1 entry, or %zu for the strides", levels.size());
+    reject("anchors_per_cell has %zu entries, but needs 1, or 1 for each stride", per_cell.size());
   size_t needed = 0;
   for (size_t i = 0; i < levels.size(); ++i) {
     Level& level = levels[i];

@@ -178,6 +178,14 @@ public class SessionTest {
   }
 
   @Test
+  public void aResultPastTheLargestBufferIsRefused() {
+    try (Session session = Session.forOp("OneHot", Map.of("depth", 1000))) {
+      Tensor labels = Tensor.allocate(DType.INT64, 600_000);
+      assertFails("out_of_memory", "larger than a ByteBuffer", () -> session.run(labels));
+    }
+  }
+
+  @Test
   public void manyInputsNeedFewLocalReferences() {
     Tensor[] parts = new Tensor[64];
     Arrays.fill(parts, floats(1));

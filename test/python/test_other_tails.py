@@ -95,6 +95,8 @@ def test_ssd_spreads_its_cells_over_the_input():
     }
     assert run("ssd", tensors, **options)["boxes"].tolist() == [[1, 3.5, 3, 5.5]]
     assert run("ssd", tensors, spread=False, **options)["boxes"].tolist() == [[1, 5, 3, 7]]
+    with pytest.raises(winnow.Error, match="has 2 entries, but needs 1, or 1 for each stride"):
+        run("ssd", tensors, **options | {"anchors_per_cell": [1, 1]})
 
 
 def test_ssd_has_litert_s_conventions():

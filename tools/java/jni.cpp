@@ -104,7 +104,11 @@ struct NewOutputs {
 void* allocate_output(void* user_data, std::size_t index, const winnow_tensor* /*tensor*/,
                       std::size_t size) noexcept {
   const auto [env, buffers] = *static_cast<NewOutputs*>(user_data);
-  if (size > INT32_MAX || env->ExceptionCheck()) return nullptr;
+  if (size > INT32_MAX) {
+    throw_in_java(env, WINNOW_OUT_OF_MEMORY,
+                  "a result is larger than a ByteBuffer, 2 GiB; run the batch in parts");
+  }
+  if (env->ExceptionCheck()) return nullptr;
   try {
     const Local<jclass> type(env, env->FindClass("java/nio/ByteBuffer"));
     jmethodID allocate = unless_thrown(
