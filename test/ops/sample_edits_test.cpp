@@ -150,6 +150,11 @@ TEST_CASE("Sample: what is not allowed is never drawn, whatever its logit or its
   }
 }
 
+TEST_CASE("Sample: a bitmask may have words to spare") {
+  check_gives(with_inputs({}, float32s({4}, {4, 3, 2, 1}), {{kAllowed, int32s({3}, {4, -1, -1})}}),
+              {int64s({}, {2}), float32s({}, {1})});
+}
+
 TEST_CASE("Sample: a bad row can be skipped, with its status") {
   Session session = Session::for_op(Context(1), "Sample", {{"skip_bad_rows", true}},
                                     {"tokens", "status", "survivor_counts"});
@@ -189,7 +194,13 @@ TEST_CASE("Sample: bad lists and settings are refused by name") {
   refused(kHistory, int64s({3, 1}, {0, 0, 0}), {"history", "[2]"});
   refused(kBiasTokens, int64s({1}, {0}), {"bias_values"});
   refused(kAllowed, int32s({2, 1}, {1, 1}), {"allowed", "2 words"});
-  refused(kAllowed, int32s({2, 2}, {1, 1, 0, 0}), {"row 1", "not allowed"});
+  refused(kAllowed, Array(WINNOW_INT32, {40}), {"allowed", "2 words", "pack one bit"});
+  refused(kAllowed, int32s({2, 2}, {1, 1, 0, 0}), {"row 1", "not allowed", "skip_bad_rows"});
+  refused(kHistory, int64s({}, {1}), {"history has the shape []", "a list [n]"});
+  check_refused(
+      with_inputs({}, counting({1}),
+                  {{kBiasTokens, int64s({1}, {0})}, {kBiasValues, float32s({1}, {-kInfinity})}}),
+      kInvalid, {"nothing but -inf, once bias_values are added"});
   refused(kTemperature, float32s({2}, {1, -2}), {"temperature = -2", "position 1"});
   refused(kTemperature, float32s({3}, {1, 1, 1}), {"temperature", "[2]"});
   check_refused(with_inputs({{"repetition_penalty", 0.0}}, counting({3}), {}), kInvalid,

@@ -54,9 +54,8 @@ class CtcBeamSearch final : public Execution {
                                          call.scratch(plan_->scratch_size()), call.executor());
     if (!bad) return;
     reject("frame %" PRId64 " of item %" PRId64 " has a NaN, or %s", *bad % frames, *bad / frames,
-           holds_logits()
-               ? "nothing but -inf"
-               : "a best class whose probability is not in (0, 1]; set holds = logits, or scale");
+           holds_logits() ? "nothing but -inf"
+                          : "a best probability outside (0, 1.1]; set holds = logits, or scale");
   }
 
  private:

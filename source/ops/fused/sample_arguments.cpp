@@ -22,13 +22,20 @@ void check_list_shape(const Call& call, Input input, const char* name, const Sha
     if (leading.rank() == 0 || leading == rows || (leading.count() == 1 && rows.count() == 1))
       return;
   }
-  reject(
-      "%s must be a list with one axis, or with that axis after those of the rows, %s, but has the "
-      "shape %s",
-      name, describe(rows).c_str(), describe(call.input(input).shape).c_str());
+  reject("%s has the shape %s, but must be a list [n], or have n after the rows' shape, %s", name,
+         describe(call.input(input).shape).c_str(), describe(rows).c_str());
 }
 
 int64_t list_length(const Tensor& lists) { return lists.shape[lists.rank() - 1]; }
+
+// A word for each token is a mask that was never packed, and would allow the wrong tokens.
+void check_bitmask_shape(const Tensor& allowed, int64_t length) {
+  const int64_t words = list_length(allowed);
+  if (words >= divide_up(length, 32) && (words != length || length <= 2)) return;
+  reject("allowed must have %" PRId64 " words of 32 bits for %" PRId64
+         " logits, but has the shape %s; pack one bit for each logit",
+         divide_up(length, 32), length, describe(allowed.shape).c_str());
+}
 
 void check_setting(Setting setting, double value, const Message& place) {
   const SettingRule& rule = rule_of(setting);
@@ -40,7 +47,7 @@ void check_tokens(const RowList& tokens, const char* name, int64_t row, int64_t 
   for (int64_t i = 0; i < tokens.length; ++i) {
     if (tokens.integer(i) < length) continue;
     reject("%s has %s at position %" PRId64 " of row %" PRId64 ", but there are %" PRId64
-           " tokens; pad a list with -1",
+           " tokens; remove it, or pad a signed list with -1",
            name, describe_integer(tokens.dtype, tokens.data + i * tokens.step).c_str(), i, row,
            length);
   }
@@ -60,11 +67,7 @@ void check_shapes(const Call& call, const Shape& rows, int64_t length) {
        list_length(call.input(kBiasTokens)) != list_length(call.input(kBiasValues)))) {
     reject("bias_tokens and bias_values must come together, as lists of one length");
   }
-  if (call.has_input(kAllowed) && list_length(call.input(kAllowed)) < divide_up(length, 32)) {
-    reject("allowed must have %" PRId64 " words of 32 bits for %" PRId64
-           " logits, but has the shape %s; make the bitmask for the length of the logits",
-           divide_up(length, 32), length, describe(call.input(kAllowed).shape).c_str());
-  }
+  if (call.has_input(kAllowed)) check_bitmask_shape(call.input(kAllowed), length);
 }
 
 SampleRequest read_request(const Call& call, const schema::Sample& attributes) {
@@ -109,8 +112,9 @@ void reject_row(const SampleRequest& request, const SamplePlan::Failure& failure
     default:
       break;
   }
-  reject("row %" PRId64 " of logits has nothing but -inf%s", failure.row,
-         row.allowed.length + row.bias_tokens.length > 0 ? " and tokens that are not allowed" : "");
+  reject("row %" PRId64 " of logits has nothing but -inf%s%s; skip_bad_rows lets the others go on",
+         failure.row, row.allowed.length > 0 ? " and tokens that are not allowed" : "",
+         row.bias_tokens.length > 0 ? ", once bias_values are added" : "");
 }
 
 }  // namespace winnow::internal::sample
