@@ -19,6 +19,8 @@ from winnow_bench.entrants import (
     native,
 )
 from winnow_bench.operations import make_problem
+from winnow_bench.own_process import in_own_process
+from winnow_bench.report import Report
 from winnow_bench.runner import Budget, Result, Runner
 from winnow_bench.sections import tiny
 from winnow_bench.vectors import Vectors
@@ -103,6 +105,29 @@ def test_a_worker_is_held_to_avx2_and_no_other_is(runner, build):
         assert held.measure(make_problem(SMALL), [WINNOW], BUDGET)[WINNOW].seconds
         assert "(AVX2)" in held.version(WINNOW_FROM_C)
     assert "(AVX3" in runner.version(WINNOW_FROM_C)
+
+
+def report_the_target(bench):
+    import winnow
+
+    bench.failures.append("a wrong answer")
+    return Report(winnow.vector_target())
+
+
+def test_a_section_without_workers_is_held_to_avx2_too(runner, build):
+    if Vectors.AVX2 not in vectors.of_this_machine():
+        pytest.skip("needs a CPU with AVX-512")
+    run = in_own_process(report_the_target)
+    with contextlib.closing(Runner(vectors=Vectors.AVX2)) as held:
+        assert run(Bench(Options(build), held)).figures == "AVX2"
+        report = run(Bench(Options(build), runner, held))
+    assert report.figures == report.published == "### AVX2\n\nAVX2\n\n### Best\n\nAVX3"
+
+
+def test_a_section_without_workers_keeps_its_failures(runner, build):
+    bench = Bench(Options(build), runner)
+    assert "#" not in in_own_process(report_the_target)(bench).figures
+    assert bench.failures == ["a wrong answer, at the machine's best"]
 
 
 def test_tiny_calls_match_their_loops_and_allocate_nothing(runner, build):

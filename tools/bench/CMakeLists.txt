@@ -13,7 +13,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 add_executable(winnow_bench_tiny native/tiny.cpp native/allocation_count.cpp)
-target_link_libraries(winnow_bench_tiny PRIVATE winnow_static)
+target_link_libraries(winnow_bench_tiny PRIVATE winnow_static hwy::hwy)
 winnow_target_defaults(winnow_bench_tiny)
 
 # The hand-written loops are in x86 intrinsics. They are built for AVX2 and for this machine.

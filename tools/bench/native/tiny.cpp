@@ -1,6 +1,9 @@
 // Times a warm call of each core operator on a tiny tensor, beside the loop that a caller would
 // otherwise write. Prints a line for each, with tabs between: what was called, the seconds of a
-// call, the seconds of the loop, and the allocations made by all the warm calls.
+// call, the seconds of the loop, and the allocations made by all the warm calls. With --avx2,
+// Winnow uses nothing wider.
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -151,7 +154,8 @@ void compare_all() {
 }  // namespace
 }  // namespace winnow::bench
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc > 1 && std::strcmp(argv[1], "--avx2") == 0) hwy::DisableTargets(HWY_AVX2 - 1);
   try {
     winnow::bench::compare_all();
     return 0;

@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ..bench import Bench
+from ..own_process import in_own_process
 from ..report import Report, Section, microseconds, paragraphs, table, times
 from ..turns import median_seconds
 
@@ -64,6 +65,6 @@ SECTION = Section(
     "LiteRT with XNNPACK on one thread, without and with [the delegate](litert.md), in turns "
     "within one process. Times are the median microseconds of `invoke` from Python. Inputs and "
     "weights are random, and about 200 of PostProcess's scores are above 0.3.",
-    run,
+    in_own_process(run),
     f"Each row but the whole model should gain {WANTED} times or more.",
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..bench import Bench
 from ..cases import Array
+from ..own_process import in_own_process
 from ..report import Report, Section, microseconds, paragraphs, table, times
 from ..turns import Call, median_seconds
 from ..yolo_heads import Form, aligned, edgefirst_decoder, hand_written_loop, read_once
@@ -108,7 +109,7 @@ SECTION = Section(
     "peers' columns are their time over Winnow's. The loop is `tools/bench/native/yolo_loop.cpp`, "
     "vectorised by -O3 -ffast-math for the machine. The floor reads the head once, and Floors is "
     "Winnow's time without suppression over that. The masks have boxes of 60 to 260 pixels a side.",
-    run,
+    in_own_process(run),
     "Wanted: 3 times edgefirst, 0.9 of the loop, at most 3 floors for six int8 tensors, and masks "
     "faster than the product.",
 )

@@ -2,10 +2,10 @@
 
 import subprocess
 
+from .. import vectors
 from ..bench import Bench
-from ..entrants import WINNOW_FROM_C
 from ..entrants.native import TINY_PROGRAM
-from ..load import Watch
+from ..own_process import in_own_process
 from ..report import Report, Section, table
 
 LOOP_FACTOR = 2
@@ -23,12 +23,8 @@ def row(line: str) -> list[str]:
 def run(bench: Bench) -> Report | None:
     if not bench.options.selects("tiny"):
         return None
-    program = bench.options.build / TINY_PROGRAM
-    watch = Watch.start()
-    finished = subprocess.run([program], capture_output=True, text=True, check=False)
-    if watch.saw_other_work():
-        bench.disturbed.append("these calls")
-    bench.entrants[WINNOW_FROM_C] = None
+    command = [str(bench.options.build / TINY_PROGRAM), *["--avx2"] * vectors.is_held_to_avx2()]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         reason = finished.stderr.strip() or f"exit code {finished.returncode}"
         bench.failures.append(f"tiny: {reason}")
@@ -43,7 +39,7 @@ SECTION = Section(
     "The cost of a call",
     "Nanoseconds for a warm `winnow_session_run` from C, beside a loop that checks nothing and "
     "knows no NaN.",
-    run,
+    in_own_process(run),
     f"The limit is {LOOP_FACTOR} times the loop plus {ALLOWANCE_NANOSECONDS} ns, "
     "with no allocation.",
 )

@@ -11,6 +11,7 @@ from ..bench import Bench
 from ..cases import Array
 from ..entrants import llama_peer, native
 from ..entrants.spelling import MissingOperatorError
+from ..own_process import in_own_process
 from ..report import NOTHING, Report, Section, microseconds, paragraphs, table, times
 from ..turns import Call, median_seconds
 
@@ -132,6 +133,6 @@ SECTION = Section(
     "includes filling its candidate array. CtcBeamSearch has the width 10 on [80, 6625] "
     "log-probabilities, and flashlight-text looks at the best 10 classes of a frame. The peers' "
     "columns are their time over Winnow's, on one thread, called from Python.",
-    run,
+    in_own_process(run),
     "Wanted: at most 2 over plain Sample, 10 times llama.cpp, and 3 times flashlight-text.",
 )
