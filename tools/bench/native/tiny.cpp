@@ -155,6 +155,7 @@ void compare_all() {
 }  // namespace winnow::bench
 
 int main(int argc, char** argv) {
+  // Highway gives the better targets the lower bits.
   if (argc > 1 && std::strcmp(argv[1], "--avx2") == 0) hwy::DisableTargets(HWY_AVX2 - 1);
   try {
     winnow::bench::compare_all();

@@ -1,6 +1,7 @@
 """Gives a section that needs no workers a process for each instruction set.
 
-A process can't be freed from AVX2 again, and the peers choose their code when they are imported.
+The peers choose their vector code once, when they are imported, so one process can't time both
+AVX2 and the machine's best.
 """
 
 import contextlib
@@ -23,7 +24,7 @@ Run = Callable[[Bench], Report | None]
 
 
 def run_here(run: Run, options: Options, level: Vectors) -> tuple[Report | None, list[str]]:
-    """The report and the failures."""
+    """Runs in the child process, and returns its failures too, which the parent can't see."""
     vectors.hold_this_worker()
     vectors.check_target(native.library().winnow_bench_vector_target().decode())
     with contextlib.closing(Runner(vectors=level)) as runner:
@@ -60,4 +61,5 @@ def run_on_each_level(run: Run, bench: Bench) -> Report | None:
 
 
 def in_own_process(run: Run) -> Run:
+    """`run`, once for each instruction set, with the reports joined under headings."""
     return partial(run_on_each_level, run)

@@ -1,4 +1,4 @@
-"""Times calls within this process, in turns, for the sections that own_process.py runs."""
+"""Times calls within this process, in turns, for the sections that need no workers."""
 
 import statistics
 import time

@@ -23,7 +23,9 @@ def row(line: str) -> list[str]:
 def run(bench: Bench) -> Report | None:
     if not bench.options.selects("tiny"):
         return None
-    command = [str(bench.options.build / TINY_PROGRAM), *["--avx2"] * vectors.is_held_to_avx2()]
+    command = [str(bench.options.build / TINY_PROGRAM)]
+    if vectors.is_held_to_avx2():
+        command.append("--avx2")
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         reason = finished.stderr.strip() or f"exit code {finished.returncode}"
